@@ -1,0 +1,66 @@
+// A folder of checksummed entries that many processes share. It knows keys and
+// bytes, and nothing of kernels.
+
+#ifndef PROTEUS_CACHE_DISKCACHE_H
+#define PROTEUS_CACHE_DISKCACHE_H
+
+#include "support/Digest.h"
+#include "support/Expected.h"
+#include "support/Log.h"
+#include "support/Options.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace proteus {
+
+/// What `proteus cache` shows of an entry.
+struct EntryLabel {
+  std::string Name;
+  std::string Kind;   ///< "kernel", "host", "module", ...
+  std::string Target; ///< "sm_90"
+  std::string Values; ///< "n=4, block=(128,1,1)"
+  uint32_t Registers = 0;
+  uint32_t SpillBytes = 0;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Name, S.Kind, S.Target, S.Values, S.Registers, S.SpillBytes);
+  }
+};
+
+struct CacheEntry {
+  EntryLabel Label;
+  std::string Data;
+};
+
+/// Safe on any thread, and in the child of a fork. Trouble with the folder goes
+/// to the log once, and never fails a build.
+class DiskCache {
+public:
+  /// Touches no file. With UseStoredCache off, it keeps and finds nothing.
+  DiskCache(const Options &Opts, Log &Messages);
+
+  /// The folder, as an absolute path.
+  const std::string &folder() const;
+
+  std::optional<CacheEntry> load(const Digest &Key);
+  void store(const Digest &Key, const CacheEntry &Entry);
+
+  /// Loads \p Key, or builds and stores it. Of the processes that miss together
+  /// one builds, and the others wait for a bounded time.
+  Expected<CacheEntry>
+  loadOrBuild(const Digest &Key,
+              const std::function<Expected<CacheEntry>()> &Build);
+
+  /// Records are small files in the folder's "tuned" part. They belong to no
+  /// build, and are never evicted.
+  std::optional<std::string> readRecord(const std::string &Name);
+  void writeRecord(const std::string &Name, std::string_view Text);
+  std::vector<std::string> listRecords();
+};
+
+} // namespace proteus
+
+#endif

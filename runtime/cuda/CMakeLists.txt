@@ -1,0 +1,3 @@
+if(PROTEUS_CUDA_MAJOR)
+  target_sources(proteus_objects PRIVATE Driver.cpp)
+endif()

@@ -1,0 +1,56 @@
+#include "format/Payload.h"
+
+#include "format/Wire.h"
+#include "proteus/ABI.h"
+
+namespace proteus {
+namespace {
+
+constexpr std::string_view Magic = "\x89PROTEUS-IR\x1a";
+
+/// The part that is the same in every version.
+struct Envelope {
+  uint32_t Version = 0;
+  std::string_view Body;
+  size_t Size = 0;
+};
+
+std::optional<Envelope> open(std::string_view Bytes) {
+  if (!Bytes.starts_with(Magic))
+    return std::nullopt;
+  Envelope Found;
+  wire::Reader In(Bytes.substr(Magic.size()));
+  In(Found.Version, Found.Body);
+  if (!In.ok())
+    return std::nullopt;
+  Found.Size = Bytes.size() - In.rest().size();
+  return Found;
+}
+
+} // namespace
+
+std::string encodePayload(const Payload &P) {
+  return std::string(Magic) + wire::encode(abi::Version, wire::encode(P));
+}
+
+std::optional<Payload> decodePayload(std::string_view Bytes) {
+  std::optional<Envelope> Found = open(Bytes);
+  if (!Found || Found->Version != abi::Version)
+    return std::nullopt;
+  return wire::decode<Payload>(Found->Body);
+}
+
+std::vector<std::string_view> findPayloads(std::string_view Bytes) {
+  std::vector<std::string_view> Payloads;
+  for (size_t At = Bytes.find(Magic); At != std::string_view::npos;
+       At = Bytes.find(Magic)) {
+    Bytes.remove_prefix(At);
+    std::optional<Envelope> Found = open(Bytes);
+    if (Found)
+      Payloads.push_back(Bytes.substr(0, Found->Size));
+    Bytes.remove_prefix(Found ? Found->Size : 1);
+  }
+  return Payloads;
+}
+
+} // namespace proteus

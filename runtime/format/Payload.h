@@ -1,0 +1,143 @@
+// What the pass embeds in a binary for each annotated function: its IR, and
+// which bytes of its arguments the runtime is to look at.
+//
+// A payload starts with PayloadMagic, the ABI version and its size, so it can
+// be found in a GPU binary or an executable by searching.
+
+#ifndef PROTEUS_FORMAT_PAYLOAD_H
+#define PROTEUS_FORMAT_PAYLOAD_H
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace proteus {
+
+/// How to print a slot. Nothing else depends on types, except that addresses
+/// stay off the disk.
+enum class SlotType : uint8_t { Bytes, Signed, Unsigned, Float, Pointer };
+
+/// A byte range of an argument, or of the object that an argument points to.
+struct Slot {
+  std::string Name;   ///< As in the source: "n", "config.gain".
+  uint32_t Param = 0; ///< From 0, with `this` first.
+  uint32_t Offset = 0;
+  uint32_t Size = 0;
+  uint8_t Mask = 0xff; ///< The bits of each byte that are not padding.
+  SlotType Type = SlotType::Bytes;
+  bool Immutable = false; ///< Cannot change during the call.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Name, S.Param, S.Offset, S.Size, S.Mask, S.Type, S.Immutable);
+  }
+};
+
+/// One step of an integer expression over arguments, in postfix order.
+struct Step {
+  enum Opcode : uint8_t {
+    Constant,     ///< Pushes Value.
+    Load,         ///< Pushes the integer at offset Value of argument Param.
+    LoadIndirect, ///< The same, in the object that the argument points to.
+    Convert,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    Or,
+    Less,
+    Equal,
+    Select, ///< Condition, then value, else value.
+  };
+  Opcode Op = Constant;
+  uint8_t Size = 8; ///< Of the result; of the operands in a comparison.
+  bool Signed = true;
+  uint32_t Param = 0;
+  int64_t Value = 0;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Op, S.Size, S.Signed, S.Param, S.Value);
+  }
+};
+
+/// Memory behind a pointer or reference argument that the function leaves
+/// unchanged: a jit_array, a jit_object, or the captures of a closure.
+struct Region {
+  std::string Name;
+  uint32_t Param = 0;
+  uint32_t Stride = 0;     ///< Bytes an element.
+  std::vector<Step> Count; ///< Of elements. Empty means one, and never null.
+  std::vector<Slot> Slots; ///< Within an element.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Name, S.Param, S.Stride, S.Count, S.Slots);
+  }
+};
+
+/// What the source says about one function.
+struct Selection {
+  std::vector<Slot> Fixed; ///< Selected bytes of the arguments themselves.
+  std::vector<Region> Regions;
+  std::vector<Slot> Pointers; ///< A kernel's other data pointers.
+  std::vector<Slot> Scalars;  ///< A kernel's other numbers.
+  bool IsLambda = false;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Fixed, S.Regions, S.Pointers, S.Scalars, S.IsLambda);
+  }
+};
+
+enum class PayloadKind : uint8_t {
+  Host,
+  Kernel,
+  Library, ///< The device functions that a -fgpu-rdc file exports.
+};
+
+struct Payload {
+  PayloadKind Kind = PayloadKind::Host;
+  std::string Symbol; ///< Mangled; for a library, the source file.
+  std::string Name;   ///< Demangled.
+  std::string Target; ///< "sm_90", or the host triple.
+  Selection Selected;
+  /// Why the function always runs ahead-of-time code. It then has no IR.
+  std::string Declined;
+  bool ReadsGrid = false;
+  bool UsesClusters = false;
+  bool Tiny = false; ///< A host function without loops or opaque calls.
+  /// Symbols of the program that the IR uses, in the order of their table of
+  /// addresses; on the device, Table names that table.
+  std::vector<std::string> Bound;
+  std::string Table;
+  /// Device functions that other files must supply, and that this one does.
+  std::vector<std::string> Imports, Exports;
+  std::array<uint8_t, 32> Digest{}; ///< Of the bitcode.
+  uint32_t BitcodeSize = 0;
+  std::string_view Bitcode; ///< Compressed with zstd.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Kind, S.Symbol, S.Name, S.Target, S.Selected, S.Declined,
+          S.ReadsGrid, S.UsesClusters, S.Tiny, S.Bound, S.Table, S.Imports,
+          S.Exports, S.Digest, S.BitcodeSize, S.Bitcode);
+  }
+};
+
+/// The section of a host binary that holds its payloads.
+inline constexpr const char *PayloadSection = "proteus_payloads";
+
+std::string encodePayload(const Payload &P);
+
+/// Fails on damage and on another ABI version. The result points into \p Bytes.
+std::optional<Payload> decodePayload(std::string_view Bytes);
+
+/// Every payload that lies in \p Bytes, of any version.
+std::vector<std::string_view> findPayloads(std::string_view Bytes);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,181 @@
+// What the runtime asks of the compiler helper, and what it gets back.
+//
+// The compiler is a pure function of the request, and the disk key is a digest
+// of it: nothing that changes the code may be left out.
+
+#ifndef PROTEUS_FORMAT_REQUEST_H
+#define PROTEUS_FORMAT_REQUEST_H
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace proteus {
+
+/// Bytes of an argument whose value is known.
+struct KnownBytes {
+  uint32_t Param = 0;
+  bool Indirect = false; ///< In the object that the argument points to.
+  bool Immutable = false;
+  uint32_t Offset = 0;
+  std::string Bytes;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Param, S.Indirect, S.Immutable, S.Offset, S.Bytes);
+  }
+};
+
+/// What is known of one pointer among a kernel's arguments.
+struct PointerFact {
+  uint32_t Param = 0;
+  uint32_t Offset = 0;
+  bool Aligned = false; ///< To 16 bytes.
+  /// No byte written through one group is accessed through another.
+  uint8_t Group = 0;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Param, S.Offset, S.Aligned, S.Group);
+  }
+};
+
+using Extent = std::array<uint32_t, 3>;
+
+struct LaunchShape {
+  Extent Block{}; ///< Zero where not known.
+  Extent Grid{};
+  bool FoldBlock = false;
+  bool IndexRanges = false;
+  /// Along each axis, the number of threads in the grid fits an int.
+  bool SmallGrid = false;
+  uint32_t MaxThreads = 0; ///< The launch bound, or zero.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.SmallGrid,
+          S.MaxThreads);
+  }
+};
+
+enum class Unrolling : uint8_t { Default, Less, More };
+
+struct CodeOptions {
+  char OptLevel = '3'; ///< 0 to 3, s or z.
+  uint8_t CodeGenOptLevel = 3;
+  std::string Pipeline;
+  uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
+  uint32_t MaxRegisters = 0;
+  Unrolling Unroll = Unrolling::Default;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM,
+          S.MaxRegisters, S.Unroll);
+  }
+};
+
+enum class RequestKind : uint8_t {
+  HostVariant,   ///< Gives a relocatable object.
+  KernelVariant, ///< Gives a cubin, or PTX where there is no assembler.
+  Survey,        ///< Tells which of a kernel's scalars are worth fixing.
+  HostModule,    ///< Compiles Source as it is.
+  DeviceModule,
+};
+
+struct CompileRequest {
+  RequestKind Kind = RequestKind::HostVariant;
+  /// Encoded payloads: the function, then the libraries that it needs.
+  std::vector<std::string_view> Payloads;
+  std::string Source;
+  std::string Target;   ///< "sm_90", or an x86-64 level such as "x86-64-v3".
+  std::string CpuModel; ///< Tells apart the CPUs of one level.
+  std::vector<KnownBytes> Known;
+  std::vector<PointerFact> Pointers;
+  LaunchShape Shape;
+  CodeOptions Options;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Kind, S.Payloads, S.Source, S.Target, S.CpuModel, S.Known,
+          S.Pointers, S.Shape, S.Options);
+  }
+};
+
+/// What goes along with a request without being part of its key. The toolkit is
+/// here because a warm cache must hit without one.
+struct CompileContext {
+  std::string BuildId;
+  std::string Libdevice;
+  std::string Ptxas;     ///< Empty if there is none.
+  std::string NvJitLink; ///< A path or a name for dlopen.
+  bool WantListings = false;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.BuildId, S.Libdevice, S.Ptxas, S.NvJitLink, S.WantListings);
+  }
+};
+
+/// The bytes that a kernel accesses through one pointer, relative to it.
+struct Footprint {
+  bool Read = false;
+  bool Written = false;
+  int64_t Begin = 0; ///< INT64_MIN where there is no bound.
+  int64_t End = 0;   ///< INT64_MAX where there is no bound.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Read, S.Written, S.Begin, S.End);
+  }
+};
+
+/// What the cache keeps of a compile.
+struct Artifact {
+  /// Why this variant cannot be built safely. It then has no object.
+  std::string Declined;
+  std::string Object;
+  std::string Entry;
+  /// Device variables, in the order of the variant's table of addresses.
+  std::vector<std::string> Bound;
+  std::vector<Footprint> Footprints; ///< One for each PointerFact.
+  std::vector<uint32_t> Influential; ///< Survey: indexes into Scalars.
+  uint32_t Registers = 0;
+  uint32_t SpillBytes = 0;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Declined, S.Object, S.Entry, S.Bound, S.Footprints, S.Influential,
+          S.Registers, S.SpillBytes);
+  }
+};
+
+/// The table that the runtime fills in a kernel variant after loading it.
+inline constexpr const char *BoundTableName = "__proteus_bound";
+
+struct StageTime {
+  std::string Name;
+  uint64_t Microseconds = 0;
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Name, S.Microseconds); }
+};
+
+struct CompileResult {
+  std::string Error; ///< Empty on success.
+  Artifact Built;
+  std::vector<StageTime> Stages;
+  std::string IRBefore, IRAfter, Ptx; ///< With WantListings.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Error, S.Built, S.Stages, S.IRBefore, S.IRAfter, S.Ptx);
+  }
+};
+
+/// One message to the helper. Kept in a file, it reproduces a compile.
+struct CompileJob {
+  CompileContext Context;
+  CompileRequest Request;
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Context, S.Request); }
+};
+
+/// The bytes that identify what \p Request compiles to in this build.
+std::string requestIdentity(const CompileRequest &Request);
+
+} // namespace proteus
+
+#endif
