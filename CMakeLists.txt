@@ -31,4 +31,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(runtime/cmake/Dependencies.cmake)
 
 add_subdirectory(runtime)
-install(DIRECTORY include/proteus DESTINATION include)
+include(runtime/cmake/Package.cmake)
+if(PROTEUS_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,11 @@
+# Each unit/NAME.cpp becomes the target unit-NAME and the program unit/NAME of
+# the build tree, which lit runs.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+foreach(source IN LISTS unit_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit-${name} ${source})
+  target_include_directories(unit-${name} PRIVATE harness)
+  target_link_libraries(unit-${name} PRIVATE proteus_objects)
+  set_target_properties(unit-${name} PROPERTIES OUTPUT_NAME ${name}
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+endforeach()
