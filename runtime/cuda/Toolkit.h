@@ -24,6 +24,9 @@ struct Toolkit {
   std::string NvJitLink, Nvrtc, Nvvm;
 };
 
+/// Whether the environment names a root or a libdevice, usable or not.
+bool isToolkitNamed();
+
 /// \p RequiredMajor is that of the toolkit that Proteus was built with.
 Expected<Toolkit> resolveToolkit(unsigned RequiredMajor);
 

@@ -1,4 +1,4 @@
-add_library(proteus_support STATIC Expected.h)
-set_target_properties(proteus_support PROPERTIES LINKER_LANGUAGE CXX)
+add_library(proteus_support STATIC Digest.cpp Files.cpp Json.cpp Log.cpp
+            Options.cpp Subprocess.cpp Text.cpp TimeTrace.cpp)
 target_link_libraries(proteus_support PUBLIC proteus_format Threads::Threads
                       ${CMAKE_DL_LIBS})

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,7 +12,12 @@ namespace proteus {
 using Digest = std::array<uint8_t, 32>;
 
 Digest sha256(std::string_view Bytes);
+/// What sha256() does on a CPU without the SHA extensions.
+Digest sha256Portable(std::string_view Bytes);
+
 std::string toHex(const Digest &D);
+/// Takes exactly what toHex() gives.
+std::optional<Digest> fromHex(std::string_view Text);
 
 } // namespace proteus
 

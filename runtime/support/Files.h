@@ -3,8 +3,11 @@
 
 #include "support/Expected.h"
 
+#include <cerrno>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <sys/types.h>
 
 namespace proteus {
 
@@ -21,10 +24,50 @@ public:
 
   int get() const { return Fd; }
   explicit operator bool() const { return Fd >= 0; }
+  /// Hands over the duty to close it.
+  int release() { return std::exchange(Fd, -1); }
 
 private:
   int Fd;
 };
+
+/// A private folder, removed with its contents by the process that made it.
+class TemporaryFolder {
+public:
+  /// In the first usable of TMPDIR, /tmp and /dev/shm.
+  static Expected<TemporaryFolder> create();
+
+  TemporaryFolder(TemporaryFolder &&Other) noexcept
+      : Path(std::exchange(Other.Path, {})), Maker(Other.Maker) {}
+  TemporaryFolder &operator=(TemporaryFolder &&Other) noexcept {
+    std::swap(Path, Other.Path);
+    std::swap(Maker, Other.Maker);
+    return *this;
+  }
+  ~TemporaryFolder();
+
+  const std::string &path() const { return Path; }
+
+private:
+  explicit TemporaryFolder(std::string Path);
+
+  std::string Path;
+  pid_t Maker;
+};
+
+/// "cannot ACTION PATH: REASON", with the reason that \p Error stands for.
+Failure systemFailure(std::string_view Action, std::string_view Path,
+                      int Error = errno);
+
+/// Reads \p Fd to its end. A failure leaves errno set.
+std::optional<std::string> readAll(int Fd);
+
+/// A closed pipe or a file size limit is a failure here, not a fatal signal.
+/// A failure leaves errno set.
+bool writeAll(int Fd, std::string_view Bytes);
+
+/// Also closes \p File, which is when NFS reports an exceeded quota.
+bool writeAndClose(Descriptor File, std::string_view Bytes);
 
 Expected<std::string> readFile(const std::string &Path);
 

@@ -32,6 +32,7 @@ public:
 
   /// Null unless this holds a T: bool, double, std::string, Array or Object.
   template <typename T> const T *as() const { return std::get_if<T>(&Data); }
+  bool isNull() const { return Data.index() == 0; }
   /// The member \p Name, or a null value.
   const Value &operator[](std::string_view Name) const;
 

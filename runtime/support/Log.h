@@ -3,6 +3,7 @@
 #ifndef PROTEUS_SUPPORT_LOG_H
 #define PROTEUS_SUPPORT_LOG_H
 
+#include <atomic>
 #include <string_view>
 
 namespace proteus {
@@ -11,6 +12,9 @@ namespace proteus {
 class Log {
 public:
   Log(bool Strict, bool Verbose);
+  Log(const Log &) = delete;
+  Log &operator=(const Log &) = delete;
+  ~Log();
 
   /// "proteus: TEXT".
   void print(std::string_view Text) const;
@@ -23,6 +27,15 @@ public:
   /// "proteus: error: TEXT" and ends the process with status 1 instead.
   void fail(std::string_view Topic, std::string_view Text,
             std::string_view Consequence);
+
+private:
+  struct SeenTopic;
+  bool firstMention(std::string_view Topic);
+
+  bool Strict;
+  bool Verbose;
+  /// A list without a lock, which a fork could leave held.
+  std::atomic<SeenTopic *> Seen = nullptr;
 };
 
 } // namespace proteus

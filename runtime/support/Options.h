@@ -4,7 +4,9 @@
 #define PROTEUS_SUPPORT_OPTIONS_H
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace proteus {
@@ -24,6 +26,8 @@ struct Options {
   std::string CacheDir;
   bool UseStoredCache{};
   uint64_t CacheMaxSize{};
+  uint32_t CacheMaxEntries{};
+  bool CacheShared{};
   uint32_t MaxVariants{};
 
   bool SpecializeArgs{};
@@ -54,6 +58,27 @@ struct Options {
   std::string ClangxxBin;
   std::string NvccBin;
 };
+
+/// How the text of a variable becomes a member of Options.
+struct OptionParser {
+  /// What it takes, for messages.
+  const char *Choices;
+  /// Leaves the options alone and returns false on a bad value.
+  bool (*Parse)(std::string_view Text, Options &Into);
+};
+
+/// A row of the table.
+struct OptionInfo {
+  const char *Name;
+  const char *Default;
+  OptionParser Parser;
+  const char *Meaning;
+};
+
+std::span<const OptionInfo> optionTable();
+
+/// Empty if the variable is unset or blank, and always in a setuid program.
+std::string environmentValue(const char *Name);
 
 /// Reads the environment, which a setuid program does not have. Each bad value
 /// and each misspelled name adds a line to \p Warnings.
