@@ -1,1 +1,2 @@
-target_sources(proteus_objects PRIVATE DiskCache.h)
+target_sources(proteus_objects PRIVATE Claim.cpp DiskCache.cpp Entry.cpp
+               Eviction.cpp Folder.cpp Ledger.cpp Pending.cpp Shard.cpp Store.cpp)

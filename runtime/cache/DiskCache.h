@@ -4,6 +4,7 @@
 #ifndef PROTEUS_CACHE_DISKCACHE_H
 #define PROTEUS_CACHE_DISKCACHE_H
 
+#include "cache/Store.h"
 #include "support/Digest.h"
 #include "support/Expected.h"
 #include "support/Log.h"
@@ -33,7 +34,17 @@ struct EntryLabel {
 struct CacheEntry {
   EntryLabel Label;
   std::string Data;
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Label, S.Data); }
 };
+
+/// What to do about any trouble with the folder.
+inline constexpr const char *CacheCure =
+    "set PROTEUS_CACHE_DIR to a folder with free space that only you can write "
+    "to (or, with PROTEUS_CACHE_SHARED=1, your group)";
+
+/// The store that \p Opts describe.
+cache::Store storeFor(const Options &Opts);
 
 /// Safe on any thread, and in the child of a fork. Trouble with the folder goes
 /// to the log once, and never fails a build.
@@ -43,7 +54,7 @@ public:
   DiskCache(const Options &Opts, Log &Messages);
 
   /// The folder, as an absolute path.
-  const std::string &folder() const;
+  const std::string &folder() const { return Entries.path(); }
 
   std::optional<CacheEntry> load(const Digest &Key);
   void store(const Digest &Key, const CacheEntry &Entry);
@@ -55,10 +66,21 @@ public:
               const std::function<Expected<CacheEntry>()> &Build);
 
   /// Records are small files in the folder's "tuned" part. They belong to no
-  /// build, and are never evicted.
+  /// build, and are never evicted. A name has no slash and no leading dot.
   std::optional<std::string> readRecord(const std::string &Name);
   void writeRecord(const std::string &Name, std::string_view Text);
   std::vector<std::string> listRecords();
+  /// Returns how many it removed.
+  Expected<size_t> clearRecords();
+
+private:
+  /// The folder of records; nothing if it is not to be used.
+  std::optional<cache::Folder> openRecords();
+  void report(const Failure &Why);
+
+  cache::Store Entries;
+  bool Enabled;
+  Log &Messages;
 };
 
 } // namespace proteus

@@ -1,0 +1,81 @@
+#include "cache/Claim.h"
+
+#include "cache/Pending.h"
+#include "support/Signals.h"
+
+namespace proteus::cache {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Thousands of waiters must not swamp the metadata server.
+constexpr std::chrono::microseconds FirstPause = 2ms, LongestPause = 250ms;
+
+} // namespace
+
+Claim::Claim(const Folder &Root, const Digest &Key, const ClaimTimes &Times)
+    : Pending(Root.createChild(PendingFolder)), Key(Key), Times(Times) {
+  if (!Pending)
+    return;
+  const Clock::time_point Deadline = Clock::now() + Times.Wait;
+  for (;; ++Generation) {
+    if (Descriptor Lock = Pending->createFile(lockName(Key, Generation))) {
+      hold(std::move(Lock));
+      return;
+    }
+    if (errno != EEXIST || !watch(Deadline))
+      return;
+  }
+}
+
+Claim::~Claim() {
+  if (!Held)
+    return;
+  Done.set_value();
+  if (Heart.joinable())
+    Heart.join();
+  for (unsigned Earlier = 0; Earlier <= Generation; ++Earlier)
+    Pending->remove(lockName(Key, Earlier));
+}
+
+void Claim::hold(Descriptor Lock) {
+  Held = true;
+  // On a full disk the lock stays empty, and the heartbeat alone tells.
+  writeAndClose(std::move(Lock), ownerName());
+
+  BlockedSignals Blocked;
+  try {
+    Heart = std::thread([this, Finished = Done.get_future()] {
+      while (Finished.wait_for(Times.Heartbeat) == std::future_status::timeout)
+        Pending->touch(lockName(Key, Generation));
+    });
+  } catch (const std::system_error &) {
+    // Without a heartbeat, a long build is merely done twice.
+    return;
+  }
+}
+
+bool Claim::watch(Clock::time_point Deadline) const {
+  const std::string Name = lockName(Key, Generation);
+  FileTime LastBeat;
+  // Silence is measured on our own clock, since other nodes' may differ.
+  Clock::time_point LastHeard = Clock::now();
+  for (auto Pause = FirstPause; Clock::now() < Deadline;
+       Pause = std::min(Pause * 5 / 4, LongestPause)) {
+    // Opening the file is what makes NFS fetch fresh attributes.
+    Expected<std::optional<std::string>> Owner = Pending->read(Name);
+    std::optional<FileInfo> Info = Pending->info(Name);
+    if (!Info)
+      return false;
+    if (!Owner || hasEnded(Owner->value_or("")))
+      return true;
+    if (std::exchange(LastBeat, Info->Modified) != Info->Modified)
+      LastHeard = Clock::now();
+    else if (Clock::now() - LastHeard > Times.Silence)
+      return true;
+    std::this_thread::sleep_for(Pause);
+  }
+  return false;
+}
+
+} // namespace proteus::cache

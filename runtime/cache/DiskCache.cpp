@@ -1,0 +1,123 @@
+#include "cache/DiskCache.h"
+
+#include "cache/Claim.h"
+#include "cache/Pending.h"
+#include "format/Wire.h"
+
+#include <algorithm>
+
+namespace proteus {
+namespace {
+
+constexpr const char *RecordFolder = "tuned";
+
+} // namespace
+
+cache::Store storeFor(const Options &Opts) {
+  return cache::Store(Opts.CacheDir, {Opts.CacheMaxSize, Opts.CacheMaxEntries},
+                      Opts.CacheShared ? cache::Audience::Group
+                                       : cache::Audience::User);
+}
+
+DiskCache::DiskCache(const Options &Opts, Log &Messages)
+    : Entries(storeFor(Opts)), Enabled(Opts.UseStoredCache),
+      Messages(Messages) {}
+
+void DiskCache::report(const Failure &Why) {
+  Messages.fail("disk cache", "disk cache: " + Why.Message + "; " + CacheCure,
+                "what is not cached is compiled again in each run");
+}
+
+std::optional<CacheEntry> DiskCache::load(const Digest &Key) {
+  if (!Enabled)
+    return std::nullopt;
+  Expected<std::optional<std::string>> Found = Entries.get(Key);
+  if (!Found) {
+    report(Found.failure());
+    return std::nullopt;
+  }
+  const std::optional<std::string> &Value = *Found;
+  return Value ? wire::decode<CacheEntry>(*Value) : std::nullopt;
+}
+
+void DiskCache::store(const Digest &Key, const CacheEntry &Entry) {
+  if (!Enabled)
+    return;
+  if (Status Stored = Entries.set(Key, wire::encode(Entry)); !Stored)
+    report(Stored.failure());
+}
+
+Expected<CacheEntry>
+DiskCache::loadOrBuild(const Digest &Key,
+                       const std::function<Expected<CacheEntry>()> &Build) {
+  if (!Enabled)
+    return Build();
+  if (std::optional<CacheEntry> Entry = load(Key))
+    return std::move(*Entry);
+
+  std::optional<cache::Claim> Turn;
+  if (Expected<cache::Folder> Root = Entries.createRoot()) {
+    Turn.emplace(*Root, Key);
+    if (std::optional<CacheEntry> Entry = load(Key))
+      return std::move(*Entry);
+  }
+  Expected<CacheEntry> Built = Build();
+  if (Built)
+    store(Key, *Built);
+  return Built;
+}
+
+std::optional<cache::Folder> DiskCache::openRecords() {
+  if (!Enabled)
+    return std::nullopt;
+  Expected<cache::Folder> Opened = Entries.openRoot();
+  if (Opened)
+    Opened = Opened->openChild(RecordFolder);
+  if (Opened)
+    return std::move(*Opened);
+  report(Opened.failure());
+  return std::nullopt;
+}
+
+std::optional<std::string> DiskCache::readRecord(const std::string &Name) {
+  std::optional<cache::Folder> Records = openRecords();
+  if (!Records)
+    return std::nullopt;
+  Expected<std::optional<std::string>> Text = Records->read(Name);
+  if (Text)
+    return std::move(*Text);
+  report(Text.failure());
+  return std::nullopt;
+}
+
+void DiskCache::writeRecord(const std::string &Name, std::string_view Text) {
+  if (!Enabled)
+    return;
+  Expected<cache::Folder> Root = Entries.createRoot();
+  Status Written =
+      Root ? cache::publish(*Root, RecordFolder, Name, Text) : Root.failure();
+  if (!Written)
+    report(Written.failure());
+}
+
+std::vector<std::string> DiskCache::listRecords() {
+  std::optional<cache::Folder> Records = openRecords();
+  if (!Records)
+    return {};
+  std::vector<std::string> Names = Records->list();
+  std::ranges::sort(Names);
+  return Names;
+}
+
+Expected<size_t> DiskCache::clearRecords() {
+  std::optional<cache::Folder> Records = openRecords();
+  if (!Records)
+    return 0;
+  const std::vector<std::string> Names = Records->list();
+  for (const std::string &Name : Names)
+    if (!Records->remove(Name) && errno != ENOENT)
+      return systemFailure("remove", Records->path() + "/" + Name);
+  return Names.size();
+}
+
+} // namespace proteus

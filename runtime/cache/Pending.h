@@ -1,0 +1,35 @@
+// The "pending" folder holds work in progress: drafts of files, and the locks
+// of builds. Each names its owner, so that what a killed process left behind
+// can be told from what a live one is using.
+
+#ifndef PROTEUS_CACHE_PENDING_H
+#define PROTEUS_CACHE_PENDING_H
+
+#include "cache/Folder.h"
+#include "support/Digest.h"
+
+namespace proteus::cache {
+
+inline constexpr const char *PendingFolder = "pending";
+
+/// Names this process among all that share a file system.
+std::string ownerName();
+
+/// True only if \p Owner is certain to have ended, which can be known of
+/// processes on this host alone.
+bool hasEnded(std::string_view Owner);
+
+std::string lockName(const Digest &Key, unsigned Generation);
+
+/// Writes the file \p Name in the folder \p Part of \p Root. A reader sees the
+/// whole file or none of it.
+Status publish(const Folder &Root, const std::string &Part,
+               const std::string &Name, std::string_view Bytes);
+
+/// Removes leftovers, and gives up after seeing \p Patience files in use.
+/// Returns how many it removed.
+size_t sweep(const Folder &Root, size_t Patience = SIZE_MAX);
+
+} // namespace proteus::cache
+
+#endif
