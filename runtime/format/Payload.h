@@ -96,36 +96,46 @@ struct Selection {
 enum class PayloadKind : uint8_t {
   Host,
   Kernel,
-  Library, ///< The device functions that a -fgpu-rdc file exports.
+  DeviceFunction, ///< One that a -fgpu-rdc file exports.
 };
 
 struct Payload {
   PayloadKind Kind = PayloadKind::Host;
-  std::string Symbol; ///< Mangled; for a library, the source file.
+  std::string Symbol; ///< Mangled.
   std::string Name;   ///< Demangled.
   std::string Target; ///< "sm_90", or the host triple.
   Selection Selected;
   /// Why the function always runs ahead-of-time code. It then has no IR.
   std::string Declined;
-  bool ReadsGrid = false;
+  uint8_t GridAxes = 0; ///< Bit 0: reads gridDim.x, and so on.
   bool UsesClusters = false;
   bool Tiny = false; ///< A host function without loops or opaque calls.
   /// Symbols of the program that the IR uses, in the order of their table of
   /// addresses; on the device, Table names that table.
   std::vector<std::string> Bound;
   std::string Table;
-  /// Device functions that other files must supply, and that this one does.
-  std::vector<std::string> Imports, Exports;
+  std::vector<std::string> Imports; ///< Device functions that it lacks.
   std::array<uint8_t, 32> Digest{}; ///< Of the bitcode.
   uint32_t BitcodeSize = 0;
   std::string_view Bitcode; ///< Compressed with zstd.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Kind, S.Symbol, S.Name, S.Target, S.Selected, S.Declined,
-          S.ReadsGrid, S.UsesClusters, S.Tiny, S.Bound, S.Table, S.Imports,
-          S.Exports, S.Digest, S.BitcodeSize, S.Bitcode);
+          S.GridAxes, S.UsesClusters, S.Tiny, S.Bound, S.Table, S.Imports,
+          S.Digest, S.BitcodeSize, S.Bitcode);
   }
 };
+
+/// A payload's IR calls this as `void(i32 Param, ptr Storage)`, once a host
+/// function's parameter is in memory as the source declares it.
+inline constexpr const char *ParameterMark = "proteus.parameter";
+
+/// In a host payload, the function to specialize is Symbol with this suffix.
+/// Symbol itself stands for the program's own function.
+inline constexpr const char *HostEntrySuffix = ".proteus";
+
+/// See shared_array in JitInterface.h.
+inline constexpr const char *SharedExtentName = "__proteus_shared_extent";
 
 /// The section of a host binary that holds its payloads.
 inline constexpr const char *PayloadSection = "proteus_payloads";

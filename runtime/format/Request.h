@@ -83,7 +83,7 @@ enum class RequestKind : uint8_t {
 
 struct CompileRequest {
   RequestKind Kind = RequestKind::HostVariant;
-  /// Encoded payloads: the function, then the libraries that it needs.
+  /// Encoded payloads: the function, then those that it imports.
   std::vector<std::string_view> Payloads;
   std::string Source;
   std::string Target;   ///< "sm_90", or an x86-64 level such as "x86-64-v3".
@@ -131,8 +131,9 @@ struct Artifact {
   std::string Declined;
   std::string Object;
   std::string Entry;
-  /// Device variables, in the order of the variant's table of addresses.
-  std::vector<std::string> Bound;
+  /// The device variables in the variant's table of addresses, as indexes into
+  /// the Bound lists of all the payloads, one after another.
+  std::vector<uint32_t> Bound;
   std::vector<Footprint> Footprints; ///< One for each PointerFact.
   std::vector<uint32_t> Influential; ///< Survey: indexes into Scalars.
   uint32_t Registers = 0;
