@@ -1,0 +1,8 @@
+add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
+  Cache.cpp
+  Env.cpp
+  Inspect.cpp
+  Report.cpp ReportSummary.cpp)
+target_link_libraries(proteus-tool PRIVATE proteus_objects)
+set_target_properties(proteus-tool PROPERTIES OUTPUT_NAME proteus)
+install(TARGETS proteus-tool RUNTIME DESTINATION bin)

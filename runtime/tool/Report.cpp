@@ -1,0 +1,204 @@
+// `proteus report`: one table, with advice, from the reports of many ranks.
+
+#include "support/Files.h"
+#include "support/Json.h"
+#include "support/Text.h"
+#include "tool/Command.h"
+#include "tool/ReportSummary.h"
+#include "tool/Table.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace proteus::tool {
+namespace {
+
+/// Fewer variants than this in a process are no pattern yet.
+constexpr uint64_t ManyVariants = 8;
+
+constexpr std::pair<std::string_view, const char *> FallbackAdvice[] = {
+    {"variant limit reached",
+     "it reached the variant limit: select fewer arguments, or raise "
+     "PROTEUS_MAX_VARIANTS if their values do repeat"},
+    {"compilation failed",
+     "it could not be compiled: run `proteus doctor` in the job's environment"},
+    {"array too large",
+     "a jit_array is too large to fix: do not mark that array"},
+};
+
+/// Names the arguments that no two calls share.
+std::vector<std::string> adviseOnArguments(const FunctionSummary &Function) {
+  const uint64_t VariantsEach = Function.Variants / Function.Reports.size();
+  if (VariantsEach < ManyVariants ||
+      Function.SpecializedCalls > Function.Variants)
+    return {};
+  std::vector<std::string> Advice;
+  for (const auto &[Argument, Values] : Function.DistinctValues)
+    if (Values >= VariantsEach)
+      Advice.push_back("`" + Argument + "` takes a new value at every " +
+                       (Function.Kind == "kernel" ? "launch" : "call") +
+                       ": do not select it");
+  if (Advice.empty())
+    Advice.emplace_back("no variant is used twice: select only arguments "
+                        "whose values repeat");
+  return Advice;
+}
+
+/// What the runtime advised, and what only the merged figures show.
+std::vector<std::string> advise(const FunctionSummary &Function) {
+  std::vector<std::string> Advice(Function.Advice.begin(),
+                                  Function.Advice.end());
+  if (Advice.empty())
+    Advice = adviseOnArguments(Function);
+  if (Advice.empty())
+    for (const auto &[Reason, Sentence] : FallbackAdvice)
+      if (Function.Fallbacks.contains(std::string(Reason)))
+        Advice.emplace_back(Sentence);
+
+  if (Function.Reports.size() >= ManyVariants && Function.DiskHits == 0 &&
+      Function.Compiled >= Function.Reports.size())
+    Advice.emplace_back("every process compiled it for itself: if they use the "
+                        "same values, give them one PROTEUS_CACHE_DIR");
+  return Advice;
+}
+
+double gain(const TuningTimes &Times) {
+  return Times.BestMs > 0 ? Times.AheadOfTimeMs / Times.BestMs : 1;
+}
+
+json::Object toJson(const FunctionSummary &Function) {
+  json::Array Fallbacks, Values, Tuning;
+  for (const auto &[Reason, Calls] : Function.Fallbacks)
+    Fallbacks.emplace_back(json::Object{{"reason", Reason}, {"calls", Calls}});
+  for (const auto &[Name, Count] : Function.DistinctValues)
+    Values.emplace_back(
+        json::Object{{"name", Name}, {"distinct_values", Count}});
+  for (const auto &[Key, Times] : Function.Tuning) {
+    const auto &[Device, Fixed, Choice] = Key;
+    Tuning.emplace_back(
+        json::Object{{"device", Device},
+                     {"values", Fixed},
+                     {"choice", Choice},
+                     {"aot_ms", Times.AheadOfTimeMs / Times.Count},
+                     {"best_ms", Times.BestMs / Times.Count},
+                     {"gain", gain(Times)}});
+  }
+  const std::vector<std::string> Advice = advise(Function);
+  return {{"name", Function.Name},
+          {"kind", Function.Kind},
+          {"processes", Function.Reports.size()},
+          {"calls", Function.Calls},
+          {"specialized_calls", Function.SpecializedCalls},
+          {"captured_calls", Function.CapturedCalls},
+          {"variants", Function.Variants},
+          {"compiled", Function.Compiled},
+          {"disk_hits", Function.DiskHits},
+          {"compile_ms", Function.CompileMs},
+          {"fallbacks", std::move(Fallbacks)},
+          {"arguments", std::move(Values)},
+          {"tuning", std::move(Tuning)},
+          {"advice", json::Array(Advice.begin(), Advice.end())}};
+}
+
+std::string formatFigures(const std::vector<FunctionSummary> &Functions) {
+  Table Rows{{"FUNCTION", "KIND", "PROCESSES", "CALLS", "SPECIALIZED",
+              "VARIANTS", "COMPILED", "DISK HITS", "COMPILE MS"}};
+  for (const FunctionSummary &Function : Functions)
+    Rows.push_back(
+        {Function.Name, Function.Kind, std::to_string(Function.Reports.size()),
+         std::to_string(Function.Calls),
+         std::to_string(Function.SpecializedCalls),
+         std::to_string(Function.Variants), std::to_string(Function.Compiled),
+         std::to_string(Function.DiskHits),
+         formatFixed(Function.CompileMs, 1)});
+  return formatTable(Rows, "llrrrrrrr");
+}
+
+std::string formatRemarks(const FunctionSummary &Function) {
+  Table Rows;
+  for (const auto &[Reason, Calls] : Function.Fallbacks)
+    Rows.push_back({"", "fallback:",
+                    Reason + " (" + countOf(Calls, "call", "calls") + ")"});
+  if (Function.CapturedCalls != 0)
+    Rows.push_back({"", "captured:",
+                    countOf(Function.CapturedCalls, "launch", "launches") +
+                        " recorded into graphs"});
+  for (const auto &[Key, Times] : Function.Tuning) {
+    const auto &[Device, Fixed, Choice] = Key;
+    Rows.push_back({"", "tuned:",
+                    formatFixed(gain(Times), 2) +
+                        "x the speed of ahead-of-time code (" +
+                        formatFixed(Times.AheadOfTimeMs / Times.Count, 3) +
+                        " ms to " + formatFixed(Times.BestMs / Times.Count, 3) +
+                        " ms) with " + Choice + " on " + Device +
+                        (Fixed.empty() ? "" : " for " + Fixed)});
+  }
+  for (const std::string &Sentence : advise(Function))
+    Rows.push_back({"", "advice:", Sentence});
+  return Rows.empty() ? "" : "\n" + Function.Name + "\n" + formatTable(Rows);
+}
+
+void printSummary(const ReportSummary &Summary, bool AsJson) {
+  const std::vector<FunctionSummary> Functions = Summary.functions();
+  if (AsJson) {
+    json::Array Items;
+    for (const FunctionSummary &Function : Functions)
+      Items.emplace_back(toJson(Function));
+    print(json::print(json::Object{{"reports", Summary.reportCount()},
+                                   {"functions", std::move(Items)}}));
+    return;
+  }
+  print(countOf(Functions.size(), "function", "functions") + " in " +
+        countOf(Summary.reportCount(), "report", "reports") + "\n");
+  if (!Functions.empty())
+    print("\n" + formatFigures(Functions));
+  for (const FunctionSummary &Function : Functions)
+    print(formatRemarks(Function));
+}
+
+/// A folder stands for its .json files, which may be too many for a command
+/// line. Anything else stands for itself.
+std::set<std::string> expand(const std::string &Operand) {
+  std::set<std::string> Paths;
+  std::error_code NotFolder;
+  for (const auto &Item :
+       std::filesystem::directory_iterator(Operand, NotFolder))
+    if (Item.path().extension() == ".json")
+      Paths.insert(Item.path());
+  if (Paths.empty())
+    Paths.insert(Operand);
+  return Paths;
+}
+
+ExitStatus runReport(const Arguments &Args) {
+  // One rank's bad file should not hide the figures of the others.
+  ExitStatus Outcome = Succeeded;
+  ReportSummary Summary;
+  for (const std::string &Operand : Args.operands()) {
+    for (const std::string &Path : expand(Operand)) {
+      Expected<std::string> Text = readFile(Path);
+      if (!Text)
+        Outcome = fail(Text.message());
+      else if (Status Added = Summary.add(*Text); !Added)
+        Outcome = fail(Path + ":" + Added.message());
+    }
+  }
+  if (Summary.reportCount() != 0)
+    printSummary(Summary, Args.has("--json"));
+  return Outcome;
+}
+
+constexpr Flag Flags[] = {JsonFlag};
+
+} // namespace
+
+const Command ReportCommand{
+    "report",
+    "FILE...",
+    1,
+    SIZE_MAX,
+    "Merge PROTEUS_REPORT files, or folders of them, and give advice.",
+    Flags,
+    runReport};
+
+} // namespace proteus::tool

@@ -1,0 +1,166 @@
+#include "tool/ReportSummary.h"
+
+#include "support/Json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace proteus::tool {
+namespace {
+
+/// Takes typed members from a report, and remembers the first that is wrong.
+/// An optional member may be missing, and unknown ones are left alone, so that
+/// reports of other versions merge too.
+class ReportReader {
+public:
+  std::vector<FunctionSummary> functions(const json::Value &Root) {
+    if (Root["functions"].isNull())
+      reject(Root, "this is not a Proteus report: it has no \"functions\"");
+    std::vector<FunctionSummary> All;
+    for (const json::Value &Entry : list(Root, "functions"))
+      All.push_back(function(Entry));
+    return All;
+  }
+
+  const std::optional<Failure> &error() const { return Error; }
+
+private:
+  FunctionSummary function(const json::Value &Entry) {
+    FunctionSummary Read;
+    require(Entry, {"name", "calls"});
+    Read.Name = text(Entry, "name");
+    Read.Kind = text(Entry, "kind");
+    Read.Calls = count(Entry, "calls");
+    Read.SpecializedCalls = count(Entry, "specialized_calls");
+    Read.CapturedCalls = count(Entry, "captured_calls");
+    Read.Variants = count(Entry, "variants");
+    Read.Compiled = count(Entry, "compiled");
+    Read.DiskHits = count(Entry, "disk_hits");
+    Read.CompileMs = amount(Entry, "compile_ms");
+
+    for (const json::Value &Item : list(Entry, "fallbacks")) {
+      require(Item, {"reason", "calls"});
+      Read.Fallbacks[text(Item, "reason")] += count(Item, "calls");
+    }
+    for (const json::Value &Item : list(Entry, "arguments"))
+      Read.DistinctValues[text(Item, "name")] = count(Item, "distinct_values");
+    for (const json::Value &Item : list(Entry, "tuning"))
+      Read.Tuning[{text(Item, "device"), text(Item, "values"),
+                   text(Item, "choice")}] = {amount(Item, "aot_ms"),
+                                             amount(Item, "best_ms"), 1};
+    for (const json::Value &Item : list(Entry, "advice")) {
+      if (const auto *Sentence = Item.as<std::string>())
+        Read.Advice.insert(*Sentence);
+      else
+        reject(Item, "advice must be a string");
+    }
+    return Read;
+  }
+
+  void reject(const json::Value &At, const std::string &Why) {
+    if (!Error)
+      Error = Failure{std::to_string(At.Line) + ":" +
+                      std::to_string(At.Column) + ": " + Why};
+  }
+
+  void require(const json::Value &Owner,
+               std::initializer_list<std::string> Names) {
+    for (const std::string &Name : Names)
+      if (Owner[Name].isNull())
+        reject(Owner, "expected an object with \"" + Name + "\"");
+  }
+
+  template <typename T>
+  T member(const json::Value &Owner, const std::string &Name,
+           const char *Type) {
+    const json::Value &Member = Owner[Name];
+    if (const T *Typed = Member.as<T>())
+      return *Typed;
+    if (!Member.isNull())
+      reject(Member, "\"" + Name + "\" must be " + Type);
+    return {};
+  }
+
+  json::Array list(const json::Value &Owner, const std::string &Name) {
+    return member<json::Array>(Owner, Name, "a list");
+  }
+
+  std::string text(const json::Value &Owner, const std::string &Name) {
+    return member<std::string>(Owner, Name, "a string");
+  }
+
+  double amount(const json::Value &Owner, const std::string &Name) {
+    auto Number = member<double>(Owner, Name, "a number");
+    if (Number >= 0 && Number < 0x1p63)
+      return Number;
+    reject(Owner[Name], "\"" + Name + "\" is out of range");
+    return 0;
+  }
+
+  uint64_t count(const json::Value &Owner, const std::string &Name) {
+    double Number = amount(Owner, Name);
+    if (Number != std::trunc(Number))
+      reject(Owner[Name], "\"" + Name + "\" must be a whole number");
+    return static_cast<uint64_t>(Number);
+  }
+
+  std::optional<Failure> Error;
+};
+
+} // namespace
+
+void FunctionSummary::add(const FunctionSummary &More) {
+  Name = More.Name;
+  Kind = More.Kind;
+  Reports.insert(More.Reports.begin(), More.Reports.end());
+  Calls += More.Calls;
+  SpecializedCalls += More.SpecializedCalls;
+  CapturedCalls += More.CapturedCalls;
+  Variants += More.Variants;
+  Compiled += More.Compiled;
+  DiskHits += More.DiskHits;
+  CompileMs += More.CompileMs;
+  for (const auto &[Reason, Count] : More.Fallbacks)
+    Fallbacks[Reason] += Count;
+  for (const auto &[Argument, Count] : More.DistinctValues)
+    DistinctValues[Argument] = std::max(DistinctValues[Argument], Count);
+  for (const auto &[Choice, Times] : More.Tuning) {
+    TuningTimes &Sum = Tuning[Choice];
+    Sum.AheadOfTimeMs += Times.AheadOfTimeMs;
+    Sum.BestMs += Times.BestMs;
+    Sum.Count += Times.Count;
+  }
+  Advice.insert(More.Advice.begin(), More.Advice.end());
+}
+
+Status ReportSummary::add(std::string_view Text) {
+  Expected<json::Value> Root = json::parse(Text);
+  if (!Root)
+    return Root.failure();
+  ReportReader Reader;
+  std::vector<FunctionSummary> Read = Reader.functions(*Root);
+  if (Reader.error())
+    return *Reader.error();
+
+  for (FunctionSummary &Function : Read) {
+    Function.Reports = {Reports};
+    Functions[{Function.Name, Function.Kind}].add(Function);
+  }
+  ++Reports;
+  return {};
+}
+
+std::vector<FunctionSummary> ReportSummary::functions() const {
+  std::vector<FunctionSummary> All;
+  All.reserve(Functions.size());
+  for (const auto &[Identity, Function] : Functions)
+    All.push_back(Function);
+  std::ranges::sort(All, [](const auto &A, const auto &B) {
+    return std::tie(B.Calls, A.Name, A.Kind) <
+           std::tie(A.Calls, B.Name, B.Kind);
+  });
+  return All;
+}
+
+} // namespace proteus::tool

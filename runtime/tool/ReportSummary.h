@@ -1,0 +1,58 @@
+// The PROTEUS_REPORT files of many processes, merged by function.
+
+#ifndef PROTEUS_TOOL_REPORTSUMMARY_H
+#define PROTEUS_TOOL_REPORTSUMMARY_H
+
+#include "support/Expected.h"
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace proteus::tool {
+
+/// The sums of the measurements of one tuning choice.
+struct TuningTimes {
+  double AheadOfTimeMs = 0;
+  double BestMs = 0;
+  uint64_t Count = 0;
+};
+
+struct FunctionSummary {
+  std::string Name, Kind;
+  std::set<size_t> Reports; ///< Those that mention it.
+  uint64_t Calls = 0, SpecializedCalls = 0, CapturedCalls = 0;
+  uint64_t Variants = 0, Compiled = 0, DiskHits = 0;
+  double CompileMs = 0;
+  std::map<std::string, uint64_t> Fallbacks; ///< Calls, by reason.
+  /// By argument, the most values in any one process.
+  std::map<std::string, uint64_t> DistinctValues;
+  /// By device, values and choice.
+  std::map<std::tuple<std::string, std::string, std::string>, TuningTimes>
+      Tuning;
+  std::set<std::string> Advice; ///< The runtime's own.
+
+  void add(const FunctionSummary &More);
+};
+
+class ReportSummary {
+public:
+  /// Adds all of a report or none of it. A failure starts "LINE:COLUMN: ".
+  Status add(std::string_view Text);
+
+  size_t reportCount() const { return Reports; }
+  /// The most called first.
+  std::vector<FunctionSummary> functions() const;
+
+private:
+  size_t Reports = 0;
+  std::map<std::pair<std::string, std::string>, FunctionSummary> Functions;
+};
+
+} // namespace proteus::tool
+
+#endif
