@@ -1,0 +1,74 @@
+// LAUNCH(Kernel, Grid, Block, Arguments...) and its like for a LAUNCHER, CALL.
+// They launch as usual, or through NVRTC, or on the CPU for the reference.
+
+#ifndef BENCH_LAUNCH_H
+#define BENCH_LAUNCH_H
+
+#ifdef BENCH_REFERENCE
+
+#include <cmath>
+#include <functional>
+
+#define __global__
+#define __device__
+
+struct dim3 {
+  dim3(unsigned X = 1, unsigned Y = 1, unsigned Z = 1) : x(X), y(Y), z(Z) {}
+  unsigned x, y, z;
+};
+inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+inline float rsqrtf(float X) { return 1 / std::sqrt(X); }
+inline void atomicAdd(double *Sum, double Term) { *Sum += Term; }
+
+namespace bench {
+/// Calls \p Thread for each thread of a sample of the blocks, one at a time.
+void emulate(dim3 Grid, dim3 Block, const std::function<void()> &Thread);
+} // namespace bench
+
+#define LAUNCH(Kernel, Grid, Block, ...)                                       \
+  bench::emulate(Grid, Block, [&] { Kernel(__VA_ARGS__); })
+#define CALL(Launcher, Grid, Block, ...) Launcher(__VA_ARGS__)
+
+#else
+
+#include <cuda_runtime.h>
+#include <vector>
+
+namespace bench {
+
+struct Argument {
+  void *Bytes;
+  size_t Size;
+};
+
+/// Set in the program that is linked with NVRTC.
+extern void (*LaunchFromSource)(const char *File, const char *Name, dim3 Grid,
+                                dim3 Block, const std::vector<Argument> &);
+
+template <typename Function> struct FromSource;
+template <typename... Params> struct FromSource<void(Params...)> {
+  static void launch(const char *File, const char *Name, dim3 Grid, dim3 Block,
+                     Params... Values) {
+    LaunchFromSource(File, Name, Grid, Block, {{&Values, sizeof(Params)}...});
+  }
+};
+
+} // namespace bench
+
+#define FROM_SOURCE_OR(Otherwise, Function, ...)                               \
+  do {                                                                         \
+    if (bench::LaunchFromSource)                                               \
+      bench::FromSource<decltype(Function)>::launch(__FILE__, #Function,       \
+                                                    __VA_ARGS__);              \
+    else                                                                       \
+      Otherwise;                                                               \
+  } while (false)
+#define LAUNCH(Kernel, Grid, Block, ...)                                       \
+  FROM_SOURCE_OR((Kernel<<<Grid, Block>>>(__VA_ARGS__)), Kernel, Grid, Block,  \
+                 __VA_ARGS__)
+#define CALL(Launcher, Grid, Block, ...)                                       \
+  FROM_SOURCE_OR(Launcher(__VA_ARGS__), Launcher, Grid, Block, __VA_ARGS__)
+
+#endif
+#endif
