@@ -1,0 +1,3 @@
+// The second file of typical.cpp.
+
+double weightOf(int Index) { return Index + 1; }
