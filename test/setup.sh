@@ -1,0 +1,46 @@
+# Sourced by examples/run, test/run and .ci/run: installs packages and builds.
+#
+#   BUILD_DIR   where to build; by default, build in the repository
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$(realpath -m "${BUILD_DIR:-$root/build}")
+
+build_packages=(clang-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev lld-22
+  libzstd-dev cmake ninja-build g++)
+test_packages=(llvm-22-tools libclang-rt-22-dev libomp-22-dev python3 gdb git make
+  pkg-config openmpi-bin libopenmpi-dev)
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. These are needed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  # An unrelated source may be out of reach; the install says if that matters.
+  "${as_root[@]}" apt-get update -qq || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null; then
+    echo "Could not install them. If this release has no LLVM 22, add the" \
+      "repository at https://apt.llvm.org." >&2
+    return 1
+  fi
+}
+
+# Configures with the given CMake options, and builds. A build folder that is
+# already configured keeps its generator and compilers.
+build_proteus() {
+  local first_time=()
+  [[ -e $build/CMakeCache.txt ]] || first_time=(-G Ninja
+    -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22)
+  cmake -S "$root" -B "$build" "${first_time[@]}" "$@" &&
+    cmake --build "$build" --parallel "$(nproc)"
+}
