@@ -46,7 +46,7 @@ def flags_outside_build(path: Path, cuda_home: Path | None) -> list[str]:
     """Returns the flags for a test or an example, which CMake does not compile."""
     flags = ["-Iinclude", "-Iruntime", "-Itest/harness", "-w"]
     if path.suffix != ".c":
-        flags.append("-std=c++20")
+        flags.append("-std=c++23")
     if cuda_home:
         flags += [f"-isystem{cuda_home}/include", f"-isystem{cuda_home}/include/cccl"]
     if path.suffix == ".cu":

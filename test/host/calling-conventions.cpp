@@ -55,7 +55,6 @@ struct Tracked {
 };
 
 // CHECK-DAG: report: nonTrivial({{.*}} calls=3 specialized=3 variants=1
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 [[clang::annotate("jit", 2)]] Tracked nonTrivial(Tracked T, int K) {
   EXPECT(T.Self == &T);
   return Tracked(T.Value * K);

@@ -40,8 +40,7 @@ struct Owner {
 };
 int use(Owner &O) { return O.member(1); }
 
-// CHECK-DAG: mistakes.cpp:[[@LINE+2]]:{{[0-9]+}}: error:
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
+// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: error:
 [[clang::annotate("jit", 1)]] int notTrivial(Owner O) { return O.Value; }
 
 struct Opaque;
