@@ -180,8 +180,9 @@ ExitStatus runInspect(const Arguments &Args) {
     std::optional<Payload> Function = decodePayload(Encoded);
     if (!Function)
       ++Unreadable;
-    else if (!Wanted || Function->Symbol == *Wanted ||
-             Function->Name.find(*Wanted) != std::string::npos)
+    else if (Function->Kind != PayloadKind::DeviceFunction &&
+             (!Wanted || Function->Symbol == *Wanted ||
+              Function->Name.find(*Wanted) != std::string::npos))
       Functions.push_back({std::move(*Function), Encoded});
   }
   if (Wanted && Functions.empty() && Unreadable == 0)
