@@ -29,7 +29,7 @@ extern __device__ int Counter, SawConstant;
 extern __constant__ int Scale;
 __device__ int nearStep(int N);
 __device__ int opaqueStep(int N);
-__global__ void fromLibrary(int N, int *Out);
+void launchFromLibrary(int *Out);
 
 static __device__ int Private = 1;
 
@@ -59,7 +59,7 @@ int main() {
   SAME(load(Out + 1), 2);
   printf("folded two files away: %d\n", load(Out + 2));
 
-  fromLibrary<<<1, 1>>>(5, Out);
+  launchFromLibrary(Out);
   SAME(load(Out), 5 + 32);
   intoOpaque<<<1, 1>>>(4, Out);
   SAME(load(Out), 4 + 6);
@@ -94,6 +94,7 @@ __device__ int farStep(int N) {
 }
 
 __global__ JIT(1) void fromLibrary(int N, int *Out) { *Out = N + Private; }
+void launchFromLibrary(int *Out) { fromLibrary<<<1, 1>>>(5, Out); }
 
 //--- opaque.cu
 extern __device__ int Counter;
