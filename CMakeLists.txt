@@ -31,6 +31,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(runtime/cmake/Dependencies.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(pass)
 include(runtime/cmake/Package.cmake)
 if(PROTEUS_BUILD_TESTS)
   add_subdirectory(test)

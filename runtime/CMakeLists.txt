@@ -16,16 +16,19 @@ target_include_directories(proteus_format PUBLIC . ${PROJECT_SOURCE_DIR}/include
 
 # The runtime, shared by libproteus.so and the proteus command. Each folder adds
 # its own sources.
-add_library(proteus_objects OBJECT)
+add_library(proteus_objects OBJECT Runtime.cpp)
 target_link_libraries(proteus_objects PUBLIC proteus_format proteus_support
                       proteus_cuda Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(support)
 add_subdirectory(cache)
+add_subdirectory(core)
+add_subdirectory(adaptive)
+add_subdirectory(host)
 add_subdirectory(cuda)
 add_subdirectory(source)
 
-add_library(proteus SHARED)
+add_library(proteus SHARED Entry.cpp)
 add_library(proteus::proteus ALIAS proteus)
 target_link_libraries(proteus PRIVATE proteus_objects)
 target_include_directories(proteus INTERFACE

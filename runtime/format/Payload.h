@@ -87,9 +87,10 @@ struct Selection {
   std::vector<Slot> Pointers; ///< A kernel's other data pointers.
   std::vector<Slot> Scalars;  ///< A kernel's other numbers.
   bool IsLambda = false;
+  bool Forced = false; ///< Annotated only because every kernel is.
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Fixed, S.Regions, S.Pointers, S.Scalars, S.IsLambda);
+    Visit(S.Fixed, S.Regions, S.Pointers, S.Scalars, S.IsLambda, S.Forced);
   }
 };
 
@@ -133,6 +134,9 @@ inline constexpr const char *ParameterMark = "proteus.parameter";
 /// In a host payload, the function to specialize is Symbol with this suffix.
 /// Symbol itself stands for the program's own function.
 inline constexpr const char *HostEntrySuffix = ".proteus";
+
+/// On the functions in a payload whose originals were built at -O0.
+inline constexpr const char *UnoptimizedAttribute = "proteus.unoptimized";
 
 /// See shared_array in JitInterface.h.
 inline constexpr const char *SharedExtentName = "__proteus_shared_extent";

@@ -49,11 +49,12 @@ struct LaunchShape {
   bool IndexRanges = false;
   /// Along each axis, the number of threads in the grid fits an int.
   bool SmallGrid = false;
-  uint32_t MaxThreads = 0; ///< The launch bound, or zero.
+  uint32_t MaxThreads = 0;        ///< The launch bound, or zero.
+  uint32_t OriginalRegisters = 0; ///< Of the ahead-of-time kernel.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.SmallGrid,
-          S.MaxThreads);
+          S.MaxThreads, S.OriginalRegisters);
   }
 };
 
@@ -64,12 +65,11 @@ struct CodeOptions {
   uint8_t CodeGenOptLevel = 3;
   std::string Pipeline;
   uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
-  uint32_t MaxRegisters = 0;
   Unrolling Unroll = Unrolling::Default;
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM,
-          S.MaxRegisters, S.Unroll);
+          S.Unroll);
   }
 };
 
@@ -129,6 +129,7 @@ struct Footprint {
 struct Artifact {
   /// Why this variant cannot be built safely. It then has no object.
   std::string Declined;
+  std::string Warning; ///< About an option that was ignored.
   std::string Object;
   std::string Entry;
   /// The device variables in the variant's table of addresses, as indexes into
@@ -140,8 +141,8 @@ struct Artifact {
   uint32_t SpillBytes = 0;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Declined, S.Object, S.Entry, S.Bound, S.Footprints, S.Influential,
-          S.Registers, S.SpillBytes);
+    Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.Footprints,
+          S.Influential, S.Registers, S.SpillBytes);
   }
 };
 
@@ -166,7 +167,8 @@ struct CompileResult {
   }
 };
 
-/// One message to the helper. Kept in a file, it reproduces a compile.
+/// A message to the helper, or its answer, is a 32-bit size and then the bytes.
+/// This is one to the helper. Kept in a file, it reproduces a compile.
 struct CompileJob {
   CompileContext Context;
   CompileRequest Request;

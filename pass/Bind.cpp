@@ -1,0 +1,247 @@
+#include "Bind.h"
+
+#include "Embed.h"
+#include "Extract.h"
+
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ReplaceConstant.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+bool hasLoop(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
+  FindFunctionBackedges(F, BackEdges);
+  return !BackEdges.empty();
+}
+
+/// Why a copy of \p F would not behave like \p F, or nothing.
+StringRef whyNotCopy(const Function &F) {
+  if (any_of(F, [](const BasicBlock &B) { return B.hasAddressTaken(); }))
+    return "computed goto";
+  if (F.isPresplitCoroutine())
+    return "coroutine";
+  if (assemblyNamesSymbol(F))
+    return "inline assembly names a symbol";
+  for (const Instruction &I : instructions(F)) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    if (Call->getIntrinsicID() == Intrinsic::returnaddress)
+      return "reads its return address";
+    // dlsym and its kin look at which library is calling.
+    if (is_contained({"dlsym", "dlvsym", "dlopen", "dlmopen"},
+                     Call->getCalledOperand()->getName()))
+      return "calls the dynamic loader";
+  }
+  return {};
+}
+
+class HostExtractor {
+public:
+  HostExtractor(Function &Root, const Annotations &All)
+      : Root(Root), All(All), IR(*Root.getParent()) {}
+
+  HostPayload run(Payload P) {
+    Function *Entry = IR.copy(Root, Root.getName() + HostEntrySuffix);
+    Entry->removeFnAttr(Attribute::AlwaysInline);
+    for (Pending = {Entry}; !Pending.empty();)
+      copyCallees(*Pending.pop_back_val());
+    while (GlobalValue *Original = IR.next())
+      if (auto *Variable = dyn_cast<GlobalVariable>(Original))
+        revealConstant(*Variable);
+    routeThreadLocals();
+    IR.tidy();
+
+    HostPayload Result;
+    for (GlobalValue &StandIn : IR.module().global_values()) {
+      GlobalValue *Original = IR.original(&StandIn);
+      if (!Original || StandIn.getName() == ParameterMark ||
+          StandIn.getName().starts_with("llvm."))
+        continue;
+      if (StandIn.isThreadLocal()) {
+        P.Declined = "thread-local variable in a constant expression";
+        return {P, packPayload(P, nullptr), {}};
+      }
+      P.Bound.push_back(
+          GlobalValue::dropLLVMManglingEscape(StandIn.getName()).str());
+      Result.Addresses.push_back(Original);
+    }
+    P.Tiny = isTiny();
+    Result.Bytes = packPayload(P, &IR.module());
+    Result.Described = std::move(P);
+    return Result;
+  }
+
+private:
+  bool shouldCopy(Function &Callee) const {
+    if (Callee.isDeclaration() || Callee.isInterposable() ||
+        Callee.hasFnAttribute(Attribute::Naked) || !whyNotCopy(Callee).empty())
+      return false;
+    // Another annotated function finds its own variant, where that can pay.
+    const auto *Annotated = All.Functions.find(&Callee);
+    if (Annotated != All.Functions.end() && &Callee != &Root &&
+        !Annotated->second.Selected.IsLambda && hasLoop(Callee))
+      return false;
+    return !mayBeReplaced(Callee) ||
+           !Callee.hasFnAttribute(Attribute::NoInline);
+  }
+
+  /// Whether a call that is not inlined may reach another definition.
+  static bool mayBeReplaced(const Function &F) {
+    return F.hasExternalLinkage() && !F.isDSOLocal();
+  }
+
+  Function *copyOf(Function &Original) {
+    if (auto Known = Copies.find(&Original); Known != Copies.end())
+      return Known->second;
+    Function *Copy = nullptr;
+    if (!shouldCopy(Original)) {
+      // It stays a declaration.
+    } else if (mayBeReplaced(Original)) {
+      Copy = cast<Function>(IR.declare(Original));
+      IR.copyBody(Original, *Copy);
+      Copy->setLinkage(GlobalValue::AvailableExternallyLinkage);
+    } else {
+      Copy = IR.copy(Original, Original.getName() + ".copy");
+      Copy->setLinkage(GlobalValue::InternalLinkage);
+    }
+    if (Copy) {
+      for (CallInst *Mark : parameterMarks(*Copy))
+        Mark->eraseFromParent();
+      Pending.push_back(Copy);
+    }
+    return Copies[&Original] = Copy;
+  }
+
+  /// Calls go to copies, and so do the bodies of OpenMP regions. Any other use
+  /// of a function is its address in the program.
+  void copyCallees(Function &F) {
+    for (Instruction &I : instructions(F)) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call)
+        continue;
+      bool Forks = Call->getCalledOperand()->getName() == "__kmpc_fork_call";
+      Use &Callee =
+          Forks ? Call->getArgOperandUse(2) : Call->getCalledOperandUse();
+      if (auto *Original = dyn_cast_or_null<Function>(IR.original(Callee)))
+        if (Function *Copy = copyOf(*Original))
+          Callee.set(Copy);
+    }
+  }
+
+  /// The optimizer may read a constant, but its address stays the program's.
+  void revealConstant(GlobalVariable &Original) {
+    // A table of addresses would bind all that it points to, labels included.
+    if (!Original.isConstant() || !Original.hasDefinitiveInitializer() ||
+        Original.isThreadLocal() ||
+        Original.getInitializer()->needsRelocation())
+      return;
+    IR.copyInitializer(Original);
+    IR.declare(Original)->setLinkage(GlobalValue::AvailableExternallyLinkage);
+  }
+
+  /// A thread-local variable has no one address, so a variant asks the program.
+  void routeThreadLocals() {
+    for (GlobalVariable &StandIn : IR.module().globals()) {
+      if (!StandIn.isThreadLocal())
+        continue;
+      auto *Getter =
+          cast<Function>(IR.declare(addressGetter(*IR.original(&StandIn))));
+      Constant *Global = &StandIn;
+      convertUsersOfConstantsToInstructions(Global);
+      for (Use &U : make_early_inc_range(StandIn.uses())) {
+        auto *User = dyn_cast<Instruction>(U.getUser());
+        if (!User)
+          continue;
+        Value *Address = IRBuilder<>(&*User->getFunction()
+                                           ->getEntryBlock()
+                                           .getFirstNonPHIOrDbgOrAlloca())
+                             .CreateCall(Getter);
+        U.set(Address);
+        if (auto *Call = dyn_cast<IntrinsicInst>(User);
+            Call && Call->getIntrinsicID() == Intrinsic::threadlocal_address) {
+          Call->replaceAllUsesWith(Address);
+          Call->eraseFromParent();
+        }
+      }
+    }
+  }
+
+  Function &addressGetter(GlobalValue &Variable) {
+    Module &M = *Root.getParent();
+    std::string Name = ("proteus.address." + Variable.getName()).str();
+    if (Function *Known = M.getFunction(Name))
+      return *Known;
+    Function *Getter = Function::createWithDefaultAttr(
+        FunctionType::get(Variable.getType(), false),
+        GlobalValue::InternalLinkage, 0, Name, &M);
+    Getter->setDoesNotThrow();
+    Getter->setDoesNotAccessMemory();
+    Getter->setWillReturn();
+    IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", Getter));
+    Builder.CreateRet(Builder.CreateThreadLocalAddress(&Variable));
+    return *Getter;
+  }
+
+  bool isTiny() {
+    unsigned Size = 0;
+    for (Function &F : IR.module()) {
+      if (F.isDeclaration() ? !F.isIntrinsic() && F.getName() != ParameterMark
+                            : hasLoop(F))
+        return false;
+      for (Instruction &I : instructions(F)) {
+        if (auto *Call = dyn_cast<CallBase>(&I); Call && Call->isIndirectCall())
+          return false;
+        Size += isa<BinaryOperator, CallBase, CmpInst>(I);
+      }
+    }
+    return Size <= 64 && !Copies.contains(&Root);
+  }
+
+  Function &Root;
+  const Annotations &All;
+  Extractor IR;
+  DenseMap<Function *, Function *> Copies;
+  SmallVector<Function *> Pending;
+};
+
+} // namespace
+
+HostPayload extractHostFunction(Function &F, const Annotations &All) {
+  Payload P = describe(F, All.Functions.find(&F)->second);
+  if (P.Declined.empty())
+    P.Declined = F.isVarArg() ? "variadic function" : whyNotCopy(F);
+  if (!P.Declined.empty())
+    return {P, packPayload(P, nullptr), {}};
+  return HostExtractor(F, All).run(std::move(P));
+}
+
+bool weakenUnusedSymbols(Module &M) {
+  auto IsTable = [](const User *U) {
+    return isa<ConstantArray>(U) && all_of(U->users(), [](const User *Owner) {
+             return Owner->getName().starts_with(HostTablePrefix);
+           });
+  };
+  bool Changed = false;
+  for (GlobalVariable &Table : M.globals()) {
+    if (!Table.getName().starts_with(HostTablePrefix) || Table.isDeclaration())
+      continue;
+    for (Value *Entry : Table.getInitializer()->operands()) {
+      auto *Symbol = dyn_cast<GlobalValue>(Entry);
+      if (Symbol && Symbol->isDeclaration() &&
+          all_of(Symbol->users(), IsTable)) {
+        Symbol->setLinkage(GlobalValue::ExternalWeakLinkage);
+        Changed = true;
+      }
+    }
+  }
+  return Changed;
+}
+
+} // namespace proteus

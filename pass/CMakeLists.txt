@@ -1,0 +1,31 @@
+add_library(ProteusPass MODULE
+  Annotations.cpp
+  Bind.cpp
+  DeviceCode.cpp
+  Dispatch.cpp
+  Embed.cpp
+  Expressions.cpp
+  Extract.cpp
+  Frontend.cpp
+  GpuBinary.cpp
+  HostFunctions.cpp
+  Launches.cpp
+  Plugin.cpp
+  Select.cpp
+  Slots.cpp)
+add_library(proteus::ProteusPass ALIAS ProteusPass)
+
+# Linkers load the plugin too under -flto, and they do not contain Clang.
+find_library(PROTEUS_CLANG_LIBRARY clang-cpp HINTS ${LLVM_LIBRARY_DIR}
+             NO_DEFAULT_PATH)
+if(NOT PROTEUS_CLANG_LIBRARY)
+  message(FATAL_ERROR "libclang-cpp.so is not in ${LLVM_LIBRARY_DIR}. "
+                      "Install libclang-cpp22-dev.")
+endif()
+target_link_libraries(ProteusPass PRIVATE proteus_format proteus_llvm LLVM
+                      ${PROTEUS_CLANG_LIBRARY})
+target_precompile_headers(ProteusPass PRIVATE
+  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>
+  <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Passes/PassBuilder.h>)
+set_target_properties(ProteusPass PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ProteusPass EXPORT proteus LIBRARY DESTINATION lib)

@@ -1,0 +1,42 @@
+// What the front end tells the IR pass. It travels in annotations of our own,
+// so it survives precompiled headers and -save-temps.
+
+#ifndef PROTEUS_PASS_SOURCEFACTS_H
+#define PROTEUS_PASS_SOURCEFACTS_H
+
+#include "format/Payload.h"
+
+#include "llvm/ADT/StringRef.h"
+
+namespace proteus {
+
+struct SourceFacts {
+  PayloadKind Kind = PayloadKind::Host;
+  Selection Selected;
+  std::string Declined;
+  bool HasThis = false;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Kind, S.Selected, S.Declined, S.HasThis);
+  }
+};
+
+/// What users write.
+inline constexpr llvm::StringLiteral UserAnnotation = "jit";
+/// Starts each annotation of ours.
+inline constexpr llvm::StringLiteral OwnAnnotation = "proteus.";
+/// On a function, followed by its SourceFacts in hexadecimal.
+inline constexpr llvm::StringLiteral FactsAnnotation = "proteus.facts:";
+/// On a parameter, followed by its position. Clang turns it into a call that
+/// names the parameter's memory, however the ABI passed it.
+inline constexpr llvm::StringLiteral ParameterAnnotation = "proteus.parameter:";
+/// On a lambda that may be registered later. Clang emits a function's
+/// annotations only if it had some when it was first used.
+inline constexpr llvm::StringLiteral PendingAnnotation = "proteus.pending";
+
+/// Whether -force-proteus-jit-annotate-all was given.
+bool annotateAllKernels();
+
+} // namespace proteus
+
+#endif

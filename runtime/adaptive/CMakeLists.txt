@@ -1,0 +1,1 @@
+target_sources(proteus_objects PRIVATE Background.cpp)

@@ -1,0 +1,72 @@
+// One request, compiled once however many threads ask for it, in the foreground
+// or the background.
+
+#ifndef PROTEUS_CORE_COMPILATION_H
+#define PROTEUS_CORE_COMPILATION_H
+
+#include "cache/DiskCache.h"
+#include "core/Once.h"
+#include "core/Report.h"
+
+namespace proteus {
+
+class Runtime;
+
+/// Everything that a compile needs, in memory that outlives any library.
+struct Order {
+  CompileRequest Request;
+  std::vector<NamedValue> Values;
+  bool Persistent = true;
+};
+
+class Compilation {
+public:
+  Compilation(Runtime &Parts, FunctionRecord &Record, Order Wanted);
+
+  /// Null while it compiles in the background. An artifact that failed says so
+  /// in Declined, and the failure has been logged.
+  const Artifact *result() {
+    const Artifact *Ready = Result.peek();
+    return Ready ? Ready : start();
+  }
+
+  bool ready() { return Result.peek() != nullptr; }
+
+  /// Compiles on this thread, unless another one is at it.
+  const Artifact &finish();
+
+  const Order &order() const { return Wanted; }
+  EntryLabel label() const;
+  /// How often it was asked for while it was not ready.
+  uint64_t heat() const { return Heat; }
+
+  /// Tells the report and the trace that the variant is about to be used.
+  void announce();
+
+private:
+  const Artifact *start();
+
+  Runtime &Parts;
+  FunctionRecord &Record;
+  Order Wanted;
+  Once<Artifact> Result;
+  Once<bool> SearchedDisk;
+  std::atomic<unsigned> QueuedIn = 0; ///< A fork generation.
+  std::atomic<uint64_t> Heat = 0;
+  std::atomic<bool> Announced = false;
+};
+
+/// Says, once for each function, that it has used up PROTEUS_MAX_VARIANTS.
+class LimitNotice {
+public:
+  /// Also counts the call.
+  void give(Runtime &Parts, FunctionRecord &Record);
+  bool given() const { return Given.load(std::memory_order_relaxed); }
+
+private:
+  std::atomic<bool> Given = false;
+};
+
+} // namespace proteus
+
+#endif

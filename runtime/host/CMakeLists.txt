@@ -1,0 +1,2 @@
+target_sources(proteus_objects PRIVATE Debugger.cpp HostFunction.cpp
+               LoadedObject.cpp)
