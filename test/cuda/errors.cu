@@ -66,10 +66,11 @@ __device__ __forceinline__ void useRegisters(int Rounds, int *Out) {
 #pragma unroll
   for (int I = 0; I < 96; ++I)
     Live[I] = Out[I * 1024 + threadIdx.x];
-  for (int Round = 1; Round < Rounds; ++Round)
+  for (int Round = 1; Round < Rounds; ++Round) {
 #pragma unroll
     for (int I = 0; I < 96; ++I)
       Live[I] = Live[I] * Live[(I + 7) % 96] + Round;
+  }
 #pragma unroll
   for (int I = 0; I < 96; ++I)
     Out[I * 1024 + threadIdx.x] = Live[I];

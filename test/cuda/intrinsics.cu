@@ -25,9 +25,11 @@ __global__ JIT(1) void atomics(int Step, Totals *Out) {
   atomicOr(&Out->Bits, 1U << threadIdx.x % Step);
   atomicAdd(&Out->Single, 0.5f * Step);
   atomicAdd_system(&Out->Double, 0.25 * Step);
-  for (unsigned long long Guess = 0, Found;; Guess = Found)
-    if ((Found = atomicCAS(&Out->Swapped, Guess, Guess + Step)) == Guess)
-      break;
+  unsigned long long Guess = 0, Found = 0;
+  do {
+    Guess = Found;
+    Found = atomicCAS(&Out->Swapped, Guess, Guess + Step);
+  } while (Found != Guess);
 }
 
 static void atomicOperations() {

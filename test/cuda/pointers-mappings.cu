@@ -78,7 +78,8 @@ static void memoryMappedTwice(int *Out) {
   };
   SAME(Change(A, B), 0);
   SAME(Change(A, Ring), 5);
-  SAME(Change(Ring, Ring + pageSize() / sizeof(int)), 5);
+  long PerPage = pageSize() / sizeof(int);
+  SAME(Change(Ring, Ring + PerPage), 5);
 
   // The same two addresses as at first, but now of one page.
   EXPECT(!cuMemUnmap(reinterpret_cast<CUdeviceptr>(B), pageSize()));

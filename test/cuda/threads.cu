@@ -31,6 +31,7 @@ constexpr int Threads = 16, Rounds = 300;
 static void racingLaunches() {
   std::atomic<int> Waiting{Threads};
   std::vector<std::thread> Team;
+  Team.reserve(Threads);
   for (int Id = 0; Id < Threads; ++Id)
     Team.emplace_back([&Waiting, Id, Out = zeros(), Stream = newStream()] {
       for (--Waiting; Waiting;)

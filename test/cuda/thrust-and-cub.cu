@@ -58,7 +58,8 @@ int main(int, char **Words) {
   auto First = thrust::device_pointer_cast(Keys),
        Ordered = thrust::device_pointer_cast(Sorted);
   const unsigned Total = 1ULL * Count * (Count - 1) / 2 % (1ULL << 32);
-  for (int Round = 0; Round < atoi(Words[1]) && !Failed; ++Round) {
+  for (int Round = 0; Round < strtol(Words[1], nullptr, 10) && !Failed;
+       ++Round) {
     // Count is prime, so this is a permutation.
     thrust::tabulate(First, First + Count, Shuffled{7U + Round});
     SAME(thrust::reduce(First, First + Count), Total);

@@ -91,7 +91,7 @@ __device__ const int Primes[] = {2, 3, 5, 7};
 
 // CHECK-DAG: report: addresses({{.*}} calls=1 specialized=1
 __global__ JIT(1) void addresses(int I, const void **Out) {
-  *Linked.Target = Linked.Name[I];
+  *Linked.Target = static_cast<unsigned char>(Linked.Name[I]);
   Cells[3] = Cells[2] + Primes[I];
   Out[0] = &Cells[I];
   Out[1] = &Primes[I];

@@ -6,25 +6,7 @@
 
 #ifdef BENCH_REFERENCE
 
-#include <cmath>
-#include <functional>
-
-#define __global__
-#define __device__
-
-struct dim3 {
-  dim3(unsigned X = 1, unsigned Y = 1, unsigned Z = 1) : x(X), y(Y), z(Z) {}
-  unsigned x, y, z;
-};
-inline dim3 threadIdx, blockIdx, blockDim, gridDim;
-
-inline float rsqrtf(float X) { return 1 / std::sqrt(X); }
-inline void atomicAdd(double *Sum, double Term) { *Sum += Term; }
-
-namespace bench {
-/// Calls \p Thread for each thread of a sample of the blocks, one at a time.
-void emulate(dim3 Grid, dim3 Block, const std::function<void()> &Thread);
-} // namespace bench
+#include "Emulation.h"
 
 #define LAUNCH(Kernel, Grid, Block, ...)                                       \
   bench::emulate(Grid, Block, [&] { Kernel(__VA_ARGS__); })

@@ -1,8 +1,8 @@
 // The reference: runs a kernel's own text on the CPU, for a sample of its
 // blocks, and saves some of the elements that they wrote.
 
+#include "Emulation.h"
 #include "Harness.h"
-#include "Launch.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "Gpu.h"
+#include "../Gpu.h"
 
 __global__ JIT(1) void square(int N, int *Out) { *Out = N * N; }
 __global__ void unannotated(int *Out) { *Out += blockDim.x; }
