@@ -1,5 +1,6 @@
 // `proteus inspect`: the payloads that the pass left in a binary.
 
+#include "core/Helper.h"
 #include "format/Payload.h"
 #include "support/Files.h"
 #include "support/Json.h"
@@ -8,7 +9,6 @@
 #include "tool/Command.h"
 #include "tool/Table.h"
 
-#include <filesystem>
 #include <set>
 
 namespace proteus::tool {
@@ -117,12 +117,8 @@ Expected<std::string> disassemble(std::string_view Encoded) {
   const std::string File = Scratch->path() + "/payload";
   if (Status Written = writeFile(File, Encoded); !Written)
     return Written.failure();
-  std::error_code Ignored;
-  Expected<ProgramOutput> Printed = runProgram(
-      {(std::filesystem::read_symlink("/proc/self/exe", Ignored).parent_path() /
-        "../libexec/proteus-compiler")
-           .string(),
-       "--print-ir", File});
+  Expected<ProgramOutput> Printed =
+      runProgram({helperPath(), "--print-ir", File});
   if (!Printed)
     return Printed.failure();
   if (Printed->Status != 0)

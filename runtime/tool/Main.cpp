@@ -12,6 +12,7 @@ namespace proteus::tool {
 namespace {
 
 const Command *const Commands[] = {
+    &DoctorCommand,      //
     &EnvCommand,         //
     &InspectCommand,     //
     &ReportCommand,      //

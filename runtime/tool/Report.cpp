@@ -179,6 +179,8 @@ ExitStatus runReport(const Arguments &Args) {
       Expected<std::string> Text = readFile(Path);
       if (!Text)
         Outcome = fail(Text.message());
+      else if (trim(*Text).empty())
+        Outcome = fail(Path + " is empty");
       else if (Status Added = Summary.add(*Text); !Added)
         Outcome = fail(Path + ":" + Added.message());
     }

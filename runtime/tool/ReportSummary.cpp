@@ -77,7 +77,8 @@ private:
     const json::Value &Member = Owner[Name];
     if (const T *Typed = Member.as<T>())
       return *Typed;
-    if (!Member.isNull())
+    // A missing member has no place, unlike one that is written as null.
+    if (Member.Line != 0)
       reject(Member, "\"" + Name + "\" must be " + Type);
     return {};
   }

@@ -8,6 +8,11 @@ namespace {
 /// One long template name must not push every other row off the screen.
 constexpr size_t MaxPadding = 60;
 
+/// Counts the characters of UTF-8, which names may be in.
+size_t widthOf(std::string_view Text) {
+  return std::ranges::count_if(Text, [](char C) { return (C & 0xc0) != 0x80; });
+}
+
 } // namespace
 
 std::string formatTable(const Table &Rows, std::string_view Alignment) {
@@ -15,15 +20,16 @@ std::string formatTable(const Table &Rows, std::string_view Alignment) {
   for (const auto &Row : Rows) {
     Widths.resize(std::max(Widths.size(), Row.size()));
     for (size_t I = 0; I < Row.size(); ++I)
-      if (Row[I].size() <= MaxPadding)
-        Widths[I] = std::max(Widths[I], Row[I].size());
+      if (widthOf(Row[I]) <= MaxPadding)
+        Widths[I] = std::max(Widths[I], widthOf(Row[I]));
   }
 
   std::string Text;
   for (const auto &Row : Rows) {
     std::string Line;
     for (size_t I = 0; I < Row.size(); ++I) {
-      std::string Padding(Widths[I] - std::min(Widths[I], Row[I].size()), ' ');
+      std::string Padding(Widths[I] - std::min(Widths[I], widthOf(Row[I])),
+                          ' ');
       bool ToRight = I < Alignment.size() && Alignment[I] == 'r';
       Line += (ToRight ? Padding + Row[I] : Row[I] + Padding) + "  ";
     }
