@@ -69,6 +69,9 @@ bool Claim::watch(Clock::time_point Deadline) const {
       return false;
     if (!Owner || hasEnded(Owner->value_or("")))
       return true;
+    // Older than clocks are likely to differ: left by an earlier job.
+    if (Info->Modified < std::chrono::system_clock::now() - Times.Wait)
+      return true;
     if (std::exchange(LastBeat, Info->Modified) != Info->Modified)
       LastHeard = Clock::now();
     else if (Clock::now() - LastHeard > Times.Silence)

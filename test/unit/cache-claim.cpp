@@ -7,6 +7,7 @@
 #include <atomic>
 #include <csignal>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 using namespace proteus;
 using namespace proteus::cache;
@@ -80,6 +81,13 @@ int main() {
                       .get(),
                   "0123456789abcdef-1"));
   EXPECT(countBuilds(4, {10ms, 1s, Never}) == 1 && leftovers(Entries) == 0);
+
+  // So is a lock that an earlier job left, by its age.
+  const std::string Old = "cache/pending/" + lockName(key(6), 0);
+  EXPECT(writeFile(Old, "0123456789abcdef-1") && chmod(Old.c_str(), 0600) == 0);
+  std::filesystem::last_write_time(Old, std::filesystem::last_write_time(Old) -
+                                            2 * Never);
+  EXPECT(countBuilds(6, Patient) == 1 && leftovers(Entries) == 0);
 
   // One that lives keeps its lock, but is not waited for without end.
   Holder = startHolder(5);
