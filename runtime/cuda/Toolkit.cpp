@@ -141,7 +141,7 @@ std::string findLibraryFolder(const fs::path &Root, unsigned Major) {
 
 std::string findLibrary(const Layout &Parts, const std::string &Stem,
                         unsigned AbiVersion) {
-  const std::string Name = Stem + "." + std::to_string(AbiVersion);
+  std::string Name = Stem + "." + std::to_string(AbiVersion);
   for (const std::string &File : {Name, Stem})
     if (std::string Path =
             Parts.find({"lib64/" + File, "lib/" + File, "nvvm/lib64/" + File});

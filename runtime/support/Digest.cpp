@@ -104,7 +104,7 @@ Digest hashWith(Compressor Compress, std::string_view Bytes) {
   const uint64_t BitCount = __builtin_bswap64(uint64_t{Bytes.size()} * 8);
   State Hash = InitialState;
   for (; Bytes.size() >= BlockSize; Bytes.remove_prefix(BlockSize))
-    Compress(Hash, Bytes.data());
+    Compress(Hash, &Bytes.front());
 
   std::array<char, 2 * BlockSize> Tail{};
   Tail[Bytes.copy(Tail.data(), BlockSize)] = '\x80';

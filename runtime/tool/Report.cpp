@@ -150,8 +150,10 @@ void printSummary(const ReportSummary &Summary, bool AsJson) {
   }
   print(countOf(Functions.size(), "function", "functions") + " in " +
         countOf(Summary.reportCount(), "report", "reports") + "\n");
-  if (!Functions.empty())
-    print("\n" + formatFigures(Functions));
+  if (Functions.empty())
+    return;
+  print("\n");
+  print(formatFigures(Functions));
   for (const FunctionSummary &Function : Functions)
     print(formatRemarks(Function));
 }

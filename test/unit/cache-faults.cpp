@@ -21,7 +21,9 @@ static int Fault = 0;
 static bool FaultLasts = false;
 
 static bool faultIsDue() {
-  if (CallsUntilFault < 0 || CallsUntilFault-- > 0)
+  if (CallsUntilFault < 0)
+    return false;
+  if (CallsUntilFault-- > 0)
     return false;
   if (Fault == Kill)
     raise(SIGKILL);
@@ -119,7 +121,7 @@ static void killAtRandom() {
   constexpr size_t Size = 200000;
   Log Strict(/*Strict=*/true, /*Verbose=*/false);
   DiskCache Cache(cacheOptions(), Strict);
-  std::minstd_rand Random(1);
+  std::minstd_rand Random(std::random_device{}());
   for (int Round = 0; Round < 100; ++Round) {
     pid_t Writer = inChild([&] {
       for (int I = 0;; ++I)
