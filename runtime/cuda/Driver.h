@@ -37,6 +37,7 @@ namespace proteus {
   X(cuGraphKernelNodeGetParams)                                                \
   X(cuGraphNodeGetType)                                                        \
   X(cuInit)                                                                    \
+  X(cuKernelGetAttribute)                                                      \
   X(cuKernelGetFunction)                                                       \
   X(cuKernelSetAttribute)                                                      \
   X(cuLaunchCooperativeKernel)                                                 \
@@ -45,6 +46,10 @@ namespace proteus {
   X(cuLibraryGetKernel)                                                        \
   X(cuLibraryLoadData)                                                         \
   X(cuLibraryUnload)                                                           \
+  X(cuLinkAddData)                                                             \
+  X(cuLinkComplete)                                                            \
+  X(cuLinkCreate)                                                              \
+  X(cuLinkDestroy)                                                             \
   X(cuMemcpyAsync)                                                             \
   X(cuModuleGetFunction)                                                       \
   X(cuModuleGetGlobal)                                                         \

@@ -1,5 +1,6 @@
 add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Cache.cpp
+  Compile.cpp
   Doctor.cpp
   Env.cpp
   Inspect.cpp

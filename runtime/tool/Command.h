@@ -52,6 +52,7 @@ struct Command {
 };
 
 extern const Command DoctorCommand, EnvCommand, InspectCommand, ReportCommand;
+extern const Command CompileCommand;
 extern const Command CacheListCommand, CacheShowCommand, CacheVerifyCommand,
     CachePruneCommand, CacheClearCommand;
 
