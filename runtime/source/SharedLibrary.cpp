@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <exception>
 #include <filesystem>
+#include <link.h>
 #include <sys/mman.h>
 
 namespace proteus {
@@ -24,6 +25,24 @@ std::string freshPathTo(const Descriptor &File) {
   for (uint64_t Bits = ++Serial; Bits != 0; Bits /= 2)
     Path += Bits % 2 ? "./" : "/";
   return Path + std::to_string(File.get());
+}
+
+link_map *linkMapOf(void *Opened) {
+  link_map *Map = nullptr;
+  dlinfo(Opened, RTLD_DI_LINKMAP, static_cast<void *>(&Map));
+  return Map;
+}
+
+/// A library such as OpenMP's keeps threads, and must not go with its user.
+void keepNeededLibraries(void *Opened) {
+  const char *Strings = nullptr;
+  const ElfW(Dyn) *First = linkMapOf(Opened)->l_ld;
+  for (const auto *Entry = First; Entry->d_tag != DT_NULL; ++Entry)
+    if (Entry->d_tag == DT_STRTAB)
+      Strings = reinterpret_cast<const char *>(Entry->d_un.d_ptr);
+  for (const auto *Entry = First; Entry->d_tag != DT_NULL; ++Entry)
+    if (Entry->d_tag == DT_NEEDED)
+      SharedLibrary::keepIfOpen(Strings + Entry->d_un.d_val);
 }
 
 void closeLibrary(void *Opened) {
@@ -61,8 +80,10 @@ Expected<SharedLibrary> SharedLibrary::openImage(std::string_view Image) {
   if (!File || !writeAll(File.get(), Image))
     return systemFailure("write", "a file in memory");
   std::string Path = freshPathTo(File);
-  if (void *Opened = dlopen(Path.c_str(), RTLD_NOW))
+  if (void *Opened = dlopen(Path.c_str(), RTLD_NOW)) {
+    keepNeededLibraries(Opened);
     return SharedLibrary(Opened);
+  }
   std::string Why = dlerror();
   return Failure{Why.starts_with(Path + ": ") ? Why.substr(Path.size() + 2)
                                               : Why};
@@ -73,13 +94,10 @@ void *SharedLibrary::find(const char *Symbol) const {
 }
 
 void *SharedLibrary::findOwn(const char *Symbol) const {
-  void *Address = find(Symbol), *Own = nullptr, *Holder = nullptr;
+  void *Address = find(Symbol), *Holder = nullptr;
   Dl_info Ignored;
-  return Address && dlinfo(Handle.get(), RTLD_DI_LINKMAP, &Own) == 0 &&
-                 dladdr1(Address, &Ignored, &Holder, RTLD_DL_LINKMAP) != 0 &&
-                 Holder == Own
-             ? Address
-             : nullptr;
+  dladdr1(Address, &Ignored, &Holder, RTLD_DL_LINKMAP);
+  return Holder == linkMapOf(Handle.get()) ? Address : nullptr;
 }
 
 SharedLibrary openToolkitLibrary(const std::string &Name,

@@ -1,6 +1,8 @@
 // CppJitModule on the host, from a program that GCC builds with no RTTI.
 // DEFINE: %{flags} = -std=c++17 -Wall -Wextra -Werror -fno-rtti -rdynamic
 // RUN: g++ %{flags} -I%prefix/include -I%S/../harness %s -o module %link
+// RUN: echo 'int tally() { static int N; return ++N; }' > tally.c
+// RUN: %plain_cc -shared -fPIC tally.c -o libtally.so
 // RUN: mkdir 'odd $(name); "dir"' && ./module
 
 #include "Inputs/Cases.h"
@@ -73,6 +75,16 @@ void keepsModulesApart() {
   for (int Round = 0; Round != 50; ++Round)
     EXPECT(counterFrom(10 + (Round % 2 * 10)).run() == 10 + (Round % 2 * 10));
   EXPECT(Resources() == Before);
+}
+
+void leavesLibrariesLoaded() {
+  for (int Expected : {1, 2}) {
+    CppJitModule Module{
+        "host",
+        "extern \"C\" { int tally(); int call() { return tally(); } }",
+        {"./libtally.so"}};
+    EXPECT(Module.getFunction<int()>("call").run() == Expected);
+  }
 }
 
 void passesArgumentsAsTheyAre() {
@@ -152,6 +164,7 @@ void reportsFailures() {
 int main() {
   runsFunctions();
   keepsModulesApart();
+  leavesLibrariesLoaded();
   passesArgumentsAsTheyAre();
   instantiates();
   compilesOnceForAllThreads();
