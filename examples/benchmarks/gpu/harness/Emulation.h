@@ -9,12 +9,13 @@
 #define __global__
 #define __device__
 
+// NOLINTBEGIN(readability-identifier-naming)
 struct dim3 {
   dim3(unsigned X = 1, unsigned Y = 1, unsigned Z = 1) : x(X), y(Y), z(Z) {}
   unsigned x, y, z;
 };
-// NOLINTNEXTLINE(readability-identifier-naming)
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+// NOLINTEND(readability-identifier-naming)
 
 inline float rsqrtf(float X) { return 1 / std::sqrt(X); }
 inline void atomicAdd(double *Sum, double Term) { *Sum += Term; }
