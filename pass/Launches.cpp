@@ -153,6 +153,8 @@ void redirectLaunches(Module &M) {
       offerFirst(*F, "__proteus_launch", Flags | abi::Cooperative);
     if (Function *F = Find("cudaLaunchKernelExC"))
       offerFirst(*F, "__proteus_launch_config", Flags);
+    if (Function *F = Find("cudaDeviceReset"))
+      offerFirst(*F, "__proteus_device_resetting", Flags);
     if (Function *F = Find("cudaFuncSetAttribute"))
       tellAfter(*F, "__proteus_attribute_set", 1);
     if (Function *F = Find("cudaFuncSetCacheConfig"))

@@ -10,7 +10,7 @@ add_custom_command(
   VERBATIM)
 
 # What the pass, the runtime and the compiler helper exchange.
-add_library(proteus_format STATIC format/Payload.cpp format/Request.cpp
+add_library(proteus_format STATIC format/Names.cpp format/Payload.cpp format/Request.cpp
             ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
 target_include_directories(proteus_format PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 
@@ -40,4 +40,11 @@ set_target_properties(proteus PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 install(TARGETS proteus EXPORT proteus LIBRARY DESTINATION lib)
 
+if(PROTEUS_CUDA_MAJOR)
+  target_sources(proteus PRIVATE cuda/Entry.cpp)
+else()
+  target_sources(proteus PRIVATE cuda/HostOnlyEntry.cpp)
+endif()
+
+add_subdirectory(compiler)
 add_subdirectory(tool)

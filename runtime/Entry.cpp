@@ -1,23 +1,18 @@
-// What programs call in libproteus.so. No exception leaves these functions:
-// when memory runs out, the program goes on with ahead-of-time code.
+// What programs call in libproteus.so, apart from launches.
 
+#include "Guarded.h"
 #include "Runtime.h"
 #include "core/Detour.h"
 #include "host/HostFunction.h"
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
+#if PROTEUS_CUDA_MAJOR
+#include "cuda/Registry.h"
+#endif
 
 using namespace proteus;
 
 namespace {
-
-template <typename Work> auto guarded(Work Run) noexcept -> decltype(Run()) {
-  try {
-    return Run();
-  } catch (const std::exception &) {
-    return decltype(Run())();
-  }
-}
 
 /// Runs after the destructors of every library that depends on this one.
 __attribute__((destructor)) void finish() {
@@ -45,4 +40,7 @@ void *__proteus_host_variant(proteus::abi::HostFunction *Function,
 
 void __proteus_release(const void *File) noexcept {
   releaseHostFunctions(File);
+#if PROTEUS_CUDA_MAJOR
+  releaseKernels(File);
+#endif
 }

@@ -43,6 +43,10 @@ const Expected<Toolkit> &Runtime::toolkit() {
   });
 }
 
+const TunedKernels &Runtime::tunedKernels() {
+  return Tuned.get([&] { return TunedKernels(Opts, Messages); });
+}
+
 std::optional<Payload> Runtime::readPayload(uint32_t AbiVersion,
                                             std::string_view Bytes) {
   std::optional<Payload> P;

@@ -9,6 +9,7 @@
 #include "core/Once.h"
 #include "core/Report.h"
 #include "cuda/Toolkit.h"
+#include "cuda/TunedKernels.h"
 #include "support/Log.h"
 #include "support/Options.h"
 #include "support/TimeTrace.h"
@@ -34,6 +35,8 @@ public:
   Background &background() { return Workers; }
   /// Resolved on first use.
   const Expected<Toolkit> &toolkit();
+  /// Read on first use.
+  const TunedKernels &tunedKernels();
 
   /// Follows PROTEUS_DISABLE, proteus::enable() and proteus::disable().
   bool enabled() const { return Enabled.load(std::memory_order_relaxed); }
@@ -57,6 +60,7 @@ private:
   TimeTrace Trace;
   Report Calls;
   Once<Expected<Toolkit>> FoundToolkit;
+  Once<TunedKernels> Tuned;
   Compiler Builder;
   Background Workers;
   std::atomic<bool> Enabled;

@@ -96,6 +96,9 @@ int __proteus_launch(const void *Stub, proteus::abi::Dim3 Grid,
 int __proteus_launch_config(const void *Config, const void *Stub, void **Args,
                             uint32_t Flags) noexcept;
 
+/// Called before cudaDeviceReset. Returns 0.
+int __proteus_device_resetting(uint32_t Flags) noexcept;
+
 /// Called after the cudart calls that they are named for have succeeded.
 void __proteus_attribute_set(const void *Stub) noexcept;
 void __proteus_cache_config_set(const void *Stub, int Config) noexcept;

@@ -1,1 +1,2 @@
-target_sources(proteus_objects PRIVATE Background.cpp)
+target_sources(proteus_objects PRIVATE Background.cpp Record.cpp Trials.cpp
+               Watcher.cpp)

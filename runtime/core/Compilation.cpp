@@ -1,6 +1,7 @@
 #include "core/Compilation.h"
 
 #include "Runtime.h"
+#include "core/Detour.h"
 #include "core/Reasons.h"
 
 namespace proteus {
@@ -68,9 +69,9 @@ void Compilation::announce() {
 }
 
 void LimitNotice::give(Runtime &Parts, FunctionRecord &Record) {
-  Record.countFallback(reason::VariantLimit);
-  if (given() || Given.exchange(true))
+  if (Given.load(std::memory_order_relaxed) || Given.exchange(true))
     return;
+  Detour Guard;
   Parts.log().warn(
       "limit " + Record.name(),
       Record.name() + " has reached its limit of " +

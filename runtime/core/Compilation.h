@@ -59,9 +59,7 @@ private:
 /// Says, once for each function, that it has used up PROTEUS_MAX_VARIANTS.
 class LimitNotice {
 public:
-  /// Also counts the call.
   void give(Runtime &Parts, FunctionRecord &Record);
-  bool given() const { return Given.load(std::memory_order_relaxed); }
 
 private:
   std::atomic<bool> Given = false;

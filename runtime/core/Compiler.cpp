@@ -1,5 +1,6 @@
 #include "core/Compiler.h"
 
+#include "format/Names.h"
 #include "format/Version.h"
 #include "format/Wire.h"
 #include "support/Files.h"
@@ -16,14 +17,11 @@ double milliseconds(Clock::duration Time) {
   return std::chrono::duration<double, std::milli>(Time).count();
 }
 
-/// "scale" for "void ns::scale<float>(int)", as part of a file name.
-std::string shortName(std::string_view Name) {
-  constexpr std::string_view Anonymous = "(anonymous namespace)::";
-  if (size_t At = Name.find(Anonymous); At != std::string_view::npos)
-    Name.remove_prefix(At + Anonymous.size());
-  Name = Name.substr(0, Name.find_first_of("<("));
-  std::string Short(Name.substr(Name.find_last_of(" :/") + 1, 64));
-  return Short.empty() ? "function" : Short;
+std::string fileName(std::string_view Function) {
+  std::string Name(shortName(Function).substr(0, 64));
+  std::erase_if(Name,
+                [](char C) { return C != '_' && !std::isalnum(C & 0xff); });
+  return Name.empty() ? "function" : Name;
 }
 
 } // namespace
@@ -131,7 +129,7 @@ void Compiler::show(const CompileResult &Result, const EntryLabel &Label,
     return;
 
   std::string Stem =
-      DumpFolder + "/" + shortName(Label.Name) + "." + toHex(Id).substr(0, 16);
+      DumpFolder + "/" + fileName(Label.Name) + "." + toHex(Id).substr(0, 16);
   for (auto [Ending, Text] : {std::pair(".before.ll", &Result.IRBefore),
                               std::pair(".after.ll", &Result.IRAfter),
                               std::pair(".ptx", &Result.Ptx)})

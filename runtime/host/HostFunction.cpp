@@ -119,20 +119,23 @@ private:
       Known.store(&Entry, std::memory_order_release);
   }
 
+  Loaded *refuse() {
+    Limit.give(Parts, Record);
+    fallBack(reason::VariantLimit);
+    return nullptr;
+  }
+
   /// Null, with the call counted, if there is no variant to be had now.
   Loaded *prepare(const Key &K) {
-    if (Variants.full() && !Variants.find(K) && Limit.given()) {
-      fallBack(reason::VariantLimit);
-      return nullptr;
-    }
+    // Past the limit, a call takes no more than this.
+    if (Variants.full() && !Variants.find(K))
+      return refuse();
     Detour Guard;
     if (Guard.nested())
       return nullptr;
     Variant *V = Variants.get(K);
-    if (!V) {
-      Limit.give(Parts, Record);
-      return nullptr;
-    }
+    if (!V)
+      return refuse();
     Compilation &Job = *V->Job.get(
         [&] { return std::make_unique<Compilation>(Parts, Record, order(K)); });
     const Artifact *Built = Job.result();

@@ -1,0 +1,135 @@
+#include "compiler/Assemble.h"
+
+#include "support/Files.h"
+#include "support/Subprocess.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Regex.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+bool hasLines(StringRef Ptx) { return Ptx.contains("\t.loc\t"); }
+
+/// The largest number that \p Pattern captures in \p Log.
+uint32_t largest(StringRef Pattern, StringRef Log) {
+  uint32_t Largest = 0;
+  Regex Finder(Pattern);
+  for (SmallVector<StringRef, 2> Match; Finder.match(Log, &Match);
+       Log = Log.substr(Match[0].end() - Log.begin()))
+    if (uint32_t Number = 0; !Match[1].getAsInteger(10, Number))
+      Largest = std::max(Largest, Number);
+  return Largest;
+}
+
+/// The first complaint in \p Log, without the path of a temporary file.
+std::string complaint(StringRef Log) {
+  for (StringRef Rest = Log; !Rest.empty(); Rest = Rest.split('\n').second)
+    if (StringRef Line = Rest.split('\n').first; !Line.contains("info    :"))
+      return Line.substr(Line.rfind('/') + 1).str();
+  return Log.str();
+}
+
+Expected<Assembly> finish(std::string Object, StringRef Log) {
+  // ptxas only warns, and would give the kernel a private copy.
+  if (Log.contains("Unresolved extern"))
+    return Failure{"ptxas: " + complaint(Log)};
+  return Assembly{std::move(Object), largest("([0-9]+) registers", Log),
+                  largest("([0-9]+) bytes spill stores", Log)};
+}
+
+Expected<Assembly> runPtxas(const std::string &Ptx, const CompileJob &Job) {
+  Expected<TemporaryFolder> Folder = TemporaryFolder::create();
+  if (!Folder)
+    return Folder.failure();
+  std::string Input = Folder->path() + "/kernel.ptx";
+  std::string Output = Folder->path() + "/kernel.cubin";
+  if (Status Written = writeFile(Input, Ptx); !Written)
+    return Written.failure();
+  std::vector<std::string> Command{
+      Job.Context.Ptxas,
+      "-v",
+      "-arch=" + Job.Request.Target,
+      "-O" + std::to_string(Job.Request.Options.CodeGenOptLevel),
+      Input,
+      "-o",
+      Output};
+  if (hasLines(Ptx))
+    Command.emplace_back("-lineinfo");
+  Expected<ProgramOutput> Run = runProgram(Command);
+  if (!Run)
+    return Run.failure();
+  Expected<std::string> Cubin = readFile(Output);
+  if (Run->Status != 0 || !Cubin ||
+      !StringRef(*Cubin).starts_with("\x7f"
+                                     "ELF"))
+    return Failure{Job.Context.Ptxas + " ended with status " +
+                   std::to_string(Run->Status) + " and no cubin" +
+                   (Run->Output.empty() ? "" : ": ") + complaint(Run->Output)};
+  return finish(std::move(*Cubin), Run->Output);
+}
+
+/// Calls nvJitLink, whose header a host-only build does not have.
+class JitLink {
+public:
+  explicit JitLink(void *Library) : Library(Library) {}
+
+  Expected<Assembly> run(const std::string &Ptx, const CompileJob &Job) {
+    constexpr int PtxInput = 2;
+    std::string Arch = "-arch=" + Job.Request.Target;
+    std::vector<const char *> Options{Arch.c_str(), "-Xptxas=-v", "-verbose"};
+    if (hasLines(Ptx))
+      Options.push_back("-lineinfo");
+    if (!call("Create", &Handle, uint32_t(Options.size()), Options.data()))
+      return Failure{"nvJitLink does not accept " + Arch};
+    scope_exit Destroy([&] { call("Destroy", &Handle); });
+    bool Linked = call("AddData", Handle, PtxInput, Ptx.c_str(), Ptx.size() + 1,
+                       "kernel") &&
+                  call("Complete", Handle);
+    // Some errors are only in the log.
+    std::string Errors = fetch("GetErrorLog").c_str();
+    if (!Linked || StringRef(Errors).contains_insensitive("error"))
+      return Failure{"nvJitLink: " + complaint(Errors)};
+    return finish(fetch("GetLinkedCubin"), fetch("GetInfoLog"));
+  }
+
+private:
+  template <typename... Types>
+  bool call(const std::string &Name, Types... Arguments) const {
+    void *Function = dlsym(Library, ("nvJitLink" + Name).c_str());
+    if (!Function)
+      Function = dlsym(Library, ("__nvJitLink" + Name + "_12_0").c_str());
+    return Function &&
+           reinterpret_cast<int (*)(Types...)>(Function)(Arguments...) == 0;
+  }
+
+  std::string fetch(const std::string &Getter) const {
+    size_t Size = 0;
+    call(Getter + "Size", Handle, &Size);
+    std::string Bytes(Size, '\0');
+    if (Size != 0)
+      call(Getter, Handle, Bytes.data());
+    return Bytes;
+  }
+
+  void *Library;
+  void *Handle = nullptr;
+};
+
+} // namespace
+
+Expected<Assembly> assemble(const std::string &Ptx, const CompileJob &Job) {
+  if (!Job.Context.Ptxas.empty())
+    return runPtxas(Ptx, Job);
+  if (!Job.Context.NvJitLink.empty())
+    if (void *Library = dlopen(Job.Context.NvJitLink.c_str(), RTLD_LAZY))
+      return JitLink(Library).run(Ptx, Job);
+  return Assembly{Ptx};
+}
+
+} // namespace proteus

@@ -1,0 +1,118 @@
+#include "compiler/Job.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/Compression.h"
+#include "llvm/Support/SHA256.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+void collectError(const DiagnosticInfo *Diagnostic, void *Errors) {
+  if (Diagnostic->getSeverity() != DS_Error)
+    return;
+  raw_string_ostream Out(*static_cast<std::string *>(Errors));
+  DiagnosticPrinterRawOStream Printer(Out);
+  Diagnostic->print(Printer);
+}
+
+Status run(Job &J) {
+  if (Status Loaded = J.load(); !Loaded)
+    return Loaded;
+  switch (J.Request.Kind) {
+  case RequestKind::HostVariant:
+    return compileHostVariant(J);
+  case RequestKind::HostModule:
+    return compileHostModule(J);
+  case RequestKind::KernelVariant:
+    return compileKernelVariant(J);
+  case RequestKind::DeviceModule:
+    return compileDeviceModule(J);
+  case RequestKind::Survey:
+    return survey(J);
+  }
+  return Failure{"unknown kind of request"};
+}
+
+} // namespace
+
+CompileResult compile(const CompileJob &Wanted) {
+  Job J(Wanted);
+  Status Done = run(J);
+  J.Result.Error = StringRef(J.Errors).trim();
+  if (!Done && J.Errors.empty())
+    J.Result.Error = StringRef(Done.message()).trim();
+  return std::move(J.Result);
+}
+
+Expected<std::unique_ptr<Module>> readIR(const Payload &P,
+                                         LLVMContext &Context) {
+  SmallVector<uint8_t, 0> Bitcode;
+  if (errorToBool(compression::zstd::decompress(
+          arrayRefFromStringRef(P.Bitcode), Bitcode, P.BitcodeSize)) ||
+      SHA256::hash(Bitcode) != P.Digest)
+    return Failure{"the embedded IR is damaged; build the program again"};
+  llvm::Expected<std::unique_ptr<Module>> IR =
+      parseBitcodeFile({toStringRef(Bitcode), ""}, Context);
+  if (!IR)
+    return Failure{toString(IR.takeError())};
+  return std::move(*IR);
+}
+
+Job::Job(const CompileJob &Wanted)
+    : Context(Wanted.Context), Request(Wanted.Request),
+      StageStart(std::chrono::steady_clock::now()) {
+  IRContext.setDiagnosticHandlerCallBack(collectError, &Errors);
+}
+
+Status Job::load() {
+  if (Request.Kind == RequestKind::HostModule ||
+      Request.Kind == RequestKind::DeviceModule) {
+    SMDiagnostic Problem;
+    IR = parseIR({Request.Source, "<source>"}, Problem, IRContext);
+    raw_string_ostream Out(Errors);
+    if (!IR)
+      Problem.print(nullptr, Out, false);
+  } else {
+    IRContext.setDiscardValueNames(true);
+  }
+  for (std::string_view Bytes : Request.Payloads) {
+    std::optional<Payload> P = decodePayload(Bytes);
+    if (!P)
+      return Failure{"the embedded IR is from another version of Proteus"};
+    Expected<std::unique_ptr<Module>> Part = readIR(*P, IRContext);
+    if (!Part)
+      return Part.failure();
+    if (!IR)
+      IR = std::move(*Part);
+    else if (Linker::linkModules(*IR, std::move(*Part)))
+      return Failure{"cannot link " + P->Name};
+    Payloads.push_back(std::move(*P));
+  }
+  if (!IR)
+    return Failure{"there is nothing to compile"};
+  list(Result.IRBefore);
+  endStage("read");
+  return {};
+}
+
+void Job::endStage(const char *Name) {
+  auto Now = std::chrono::steady_clock::now();
+  auto Time = std::chrono::duration_cast<std::chrono::microseconds>(
+      Now - std::exchange(StageStart, Now));
+  Result.Stages.push_back({Name, static_cast<uint64_t>(Time.count())});
+}
+
+void Job::list(std::string &Listing) const {
+  if (Context.WantListings)
+    raw_string_ostream(Listing) << *IR;
+}
+
+} // namespace proteus

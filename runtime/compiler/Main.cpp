@@ -1,0 +1,59 @@
+// proteus-compiler holds all of the runtime's use of LLVM. In a process of its
+// own, LLVM cannot crash the application or clash with a copy that it links.
+
+#include "compiler/CommandLine.h"
+#include "compiler/Job.h"
+#include "format/Version.h"
+#include "format/Wire.h"
+#include "support/Files.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+using namespace proteus;
+
+namespace {
+
+/// An idle helper gives its memory back; the runtime starts another.
+constexpr int IdleMilliseconds = 10'000;
+
+bool receive(void *Into, size_t Size) {
+  return recv(STDIN_FILENO, Into, Size, MSG_WAITALL) ==
+         static_cast<ssize_t>(Size);
+}
+
+CompileResult answer(std::string_view Message) {
+  if (std::optional<CompileJob> Wanted = wire::decode<CompileJob>(Message);
+      Wanted && Wanted->Context.BuildId == buildId())
+    return compile(*Wanted);
+  CompileResult Refusal;
+  Refusal.Error = "proteus-compiler and libproteus.so are from different "
+                  "builds; install Proteus again";
+  return Refusal;
+}
+
+int serve() {
+  // A crash is reported by the runtime, and leaves no core file in the job.
+  rlimit NoCore{};
+  setrlimit(RLIMIT_CORE, &NoCore);
+  pollfd Input{STDIN_FILENO, POLLIN, 0};
+  uint32_t Size = 0;
+  while (poll(&Input, 1, IdleMilliseconds) > 0 && receive(&Size, sizeof Size)) {
+    std::string Message(Size, '\0');
+    if (!receive(Message.data(), Size) ||
+        !writeAll(STDOUT_FILENO, wire::encode(wire::encode(answer(Message)))))
+      return 1;
+  }
+  return 0;
+}
+
+} // namespace
+
+int main(int Count, char **Words) {
+  std::vector<llvm::StringRef> Arguments(Words + 1, Words + Count);
+  if (Arguments.size() == 1 && Arguments[0] == "--serve")
+    return serve();
+  return runCommandLine(Arguments);
+}

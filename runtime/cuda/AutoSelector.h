@@ -1,0 +1,39 @@
+// PROTEUS_AUTO for one kernel: joins what its launches show with what its IR
+// shows.
+
+#ifndef PROTEUS_CUDA_AUTOSELECTOR_H
+#define PROTEUS_CUDA_AUTOSELECTOR_H
+
+#include "adaptive/Record.h"
+#include "adaptive/Watcher.h"
+#include "cuda/Variant.h"
+
+namespace proteus {
+
+class AutoSelector {
+public:
+  /// \p Kernel and \p Encoded outlive this.
+  AutoSelector(Runtime &Parts, FunctionRecord &Record, const Payload &Kernel,
+               const std::vector<std::string> &Encoded);
+
+  struct Decision {
+    uint64_t Fixed = 0;    ///< A bit for each of the kernel's scalars.
+    std::string_view Wait; ///< Why it is too early to say, if it is.
+    std::function<void(double)> Timed;
+  };
+
+  Decision decide(const Launch &L);
+
+private:
+  void save() const;
+
+  const Payload &Kernel;
+  StoredRecord Stored;
+  Watcher Launches;
+  Compilation Survey;
+  Once<uint64_t> Influential;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,70 @@
+#include "cuda/Graphs.h"
+
+#include "cuda/Registry.h"
+
+namespace proteus {
+namespace {
+
+/// The device may edit the arguments of such a node, and not its kernel.
+bool isDeviceUpdatable([[maybe_unused]] const Driver &Cuda,
+                       [[maybe_unused]] CUgraphNode Node) {
+#if CUDA_VERSION >= 12040
+  CUlaunchAttributeValue Value{};
+  return Cuda.cuGraphKernelNodeGetAttribute(
+             Node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &Value) ==
+             CUDA_SUCCESS &&
+         Value.deviceUpdatableKernelNode.deviceUpdatable;
+#else
+  return false;
+#endif
+}
+
+void specializeNode(const Driver &Cuda, CUgraphExec Exec, CUgraphNode Node,
+                    const std::vector<Kernel *> &Captured) {
+  CUgraphNodeType Type{};
+  CUDA_KERNEL_NODE_PARAMS Params{};
+  if (Cuda.cuGraphNodeGetType(Node, &Type) != CUDA_SUCCESS ||
+      Type != CU_GRAPH_NODE_TYPE_KERNEL ||
+      Cuda.cuGraphKernelNodeGetParams(Node, &Params) != CUDA_SUCCESS ||
+      Params.extra)
+    return;
+  if (!Params.func)
+    Cuda.cuKernelGetFunction(&Params.func, Params.kern);
+  auto Found = std::ranges::find_if(
+      Captured, [&](Kernel *Candidate) { return Candidate->is(Params.func); });
+  if (Found == Captured.end() || isDeviceUpdatable(Cuda, Node))
+    return;
+
+  Launch L;
+  L.Grid = {Params.gridDimX, Params.gridDimY, Params.gridDimZ};
+  L.Block = {Params.blockDimX, Params.blockDimY, Params.blockDimZ};
+  L.Args = Params.kernelParams;
+  L.SharedBytes = Params.sharedMemBytes;
+  L.Stream = CU_STREAM_PER_THREAD;
+  L.InGraph = true;
+  (*Found)->specializeNode(L, [&](CUfunction Function) {
+    Params.func = Function;
+    Params.kern = nullptr;
+    return Cuda.cuGraphExecKernelNodeSetParams(Exec, Node, &Params) ==
+           CUDA_SUCCESS;
+  });
+}
+
+} // namespace
+
+void specializeGraph(CUgraphExec Exec, CUgraph Graph) {
+  std::vector<Kernel *> Captured = allKernels();
+  std::erase_if(Captured, [](Kernel *K) { return !K->wasCaptured(); });
+  if (Captured.empty())
+    return;
+  const Driver &Cuda = *Driver::get();
+  size_t Count = 0;
+  Cuda.cuGraphGetNodes(Graph, nullptr, &Count);
+  std::vector<CUgraphNode> Nodes(Count);
+  if (Count != 0 &&
+      Cuda.cuGraphGetNodes(Graph, Nodes.data(), &Count) == CUDA_SUCCESS)
+    for (CUgraphNode Node : Nodes)
+      specializeNode(Cuda, Exec, Node, Captured);
+}
+
+} // namespace proteus

@@ -1,0 +1,17 @@
+#ifndef PROTEUS_CUDA_GRAPHS_H
+#define PROTEUS_CUDA_GRAPHS_H
+
+#include "cuda/Driver.h"
+
+namespace proteus {
+
+/// Puts variants into \p Exec, which was just made from \p Graph.
+///
+/// The graph keeps the original kernels. Every way to edit an executable graph
+/// names the kernel anew, and the program can only name the original, so an
+/// edited node never runs a variant with other arguments than its own.
+void specializeGraph(CUgraphExec Exec, CUgraph Graph);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,72 @@
+// A launch, and the ahead-of-time kernel that it is meant for.
+
+#ifndef PROTEUS_CUDA_ORIGINAL_H
+#define PROTEUS_CUDA_ORIGINAL_H
+
+#include "core/Once.h"
+#include "cuda/Driver.h"
+#include "format/Payload.h"
+#include "format/Request.h"
+
+#include <span>
+
+namespace proteus {
+
+struct Launch {
+  Extent Grid{}, Block{};
+  void **Args = nullptr;
+  size_t SharedBytes = 0;
+  CUstream Stream = nullptr;
+  std::span<CUlaunchAttribute> Attributes;
+  bool Cooperative = false;
+  bool InGraph = false; ///< It will run later, and any number of times.
+
+  uint64_t threads() const { return uint64_t{Block[0]} * Block[1] * Block[2]; }
+  uint64_t blocks() const { return uint64_t{Grid[0]} * Grid[1] * Grid[2]; }
+};
+
+/// What the program has said about a kernel through cudart.
+struct KernelPreferences {
+  std::atomic<unsigned> Changes = 0;
+  std::atomic<int> CacheConfig = -1; ///< The driver cannot be asked for it.
+};
+
+/// An ahead-of-time kernel, as loaded in one context.
+class Original {
+public:
+  Original(const Driver &Cuda, uint64_t ContextId, CUfunction Function,
+           const KernelPreferences &Preferences);
+
+  int attribute(CUfunction_attribute Which) const;
+  int deviceAttribute(CUdevice_attribute Which) const;
+
+  /// Whether the kernel's module has the device variable \p Name.
+  bool defines(const std::string &Name) const;
+
+  /// False where the driver would refuse \p L for this kernel, even if a
+  /// variant could run it.
+  bool accepts(const Launch &L) const;
+
+  /// The addresses of the Bound lists of \p Payloads, one after another.
+  const Expected<std::vector<CUdeviceptr>> &
+  addresses(std::span<const Payload> Payloads);
+
+  const Driver &Cuda;
+  const uint64_t ContextId;
+  const CUfunction Function;
+  const KernelPreferences &Preferences;
+  CUdevice Device = 0;
+
+private:
+  CUmodule Module = nullptr;
+  uint64_t MaxThreads;
+  Once<Expected<std::vector<CUdeviceptr>>> Addresses;
+};
+
+/// Launches \p Function through the driver, which leaves cudart's last error
+/// alone.
+CUresult submit(const Driver &Cuda, CUfunction Function, const Launch &L);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,37 @@
+// Decides, at each launch, which of a kernel's pointers may reach the same
+// bytes.
+
+#ifndef PROTEUS_CUDA_OVERLAP_H
+#define PROTEUS_CUDA_OVERLAP_H
+
+#include "format/Request.h"
+
+#include <optional>
+#include <span>
+
+namespace proteus {
+
+struct Allocation {
+  uint64_t Begin = 0, End = 0;
+  /// No other address leads to this memory. That cannot be said of host memory
+  /// or of the virtual memory API's.
+  bool MappedOnce = false;
+};
+
+class Allocations {
+public:
+  virtual std::optional<Allocation> at(uint64_t Address) const = 0;
+
+protected:
+  ~Allocations() = default;
+};
+
+/// Sets each pointer's group to the lowest index among those that it is linked
+/// with by a possible overlap with a write. Tells whether any are so linked.
+bool groupPointers(std::span<const uint64_t> Pointers,
+                   std::span<const Footprint> Footprints,
+                   const Allocations &Memory, std::span<uint8_t> Groups);
+
+} // namespace proteus
+
+#endif

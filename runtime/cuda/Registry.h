@@ -1,0 +1,22 @@
+// The annotated kernels of all loaded files. It is filled before main, and so
+// reads no option and touches nothing of CUDA's.
+
+#ifndef PROTEUS_CUDA_REGISTRY_H
+#define PROTEUS_CUDA_REGISTRY_H
+
+#include "cuda/Kernel.h"
+
+namespace proteus {
+
+void registerKernels(const abi::KernelFile &File);
+/// Does nothing unless \p File was registered.
+void releaseKernels(const void *File);
+
+/// Null for any other kernel. Takes no lock.
+Kernel *findKernel(const void *Stub);
+
+std::vector<Kernel *> allKernels();
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,245 @@
+// A key holds, in this order: the selected arguments; which scalars are fixed
+// automatically, and their values; the Shape; and, only if some pointers may
+// overlap, the group of each.
+//
+// A kernel is first compiled in the hope that none overlap. That compile also
+// tells what is accessed through each pointer, from which every launch checks
+// the hope.
+
+#include "cuda/Specializer.h"
+
+#include "Runtime.h"
+#include "core/Detour.h"
+#include "core/Reasons.h"
+#include "cuda/Context.h"
+
+namespace proteus {
+namespace {
+
+template <typename T> T take(std::string_view &Packed) {
+  T Value{};
+  Packed.remove_prefix(
+      Packed.copy(reinterpret_cast<char *>(&Value), sizeof Value));
+  return Value;
+}
+
+std::string print(const Extent &Sizes) {
+  std::string Text;
+  for (uint32_t Size : Sizes)
+    Text += (Text.empty() ? "(" : ",") + (Size ? std::to_string(Size) : "*");
+  return Text + ")";
+}
+
+/// The GPU that is present, with the suffix of code built for its own features.
+std::string targetFor(unsigned Capability, const std::string &BuiltFor) {
+  std::string Target = "sm_" + std::to_string(Capability);
+  if (BuiltFor.ends_with('a') || BuiltFor.ends_with('f'))
+    Target += BuiltFor.back();
+  return Target;
+}
+
+} // namespace
+
+Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
+                         std::vector<std::string> Bytes, const Original &Aot)
+    : Parts(Parts), Record(Record), Cuda(Aot.Cuda), Encoded(std::move(Bytes)),
+      DeviceName(Cuda.deviceName(Aot.Device)),
+      OriginalRegisters(Aot.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)),
+      Entries(Parts.options().MaxVariants) {
+  for (const std::string &One : Encoded)
+    Payloads.push_back(*decodePayload(One));
+  Payload &Kernel = Payloads.front();
+  for (const Payload &Import : Payloads) {
+    Kernel.GridAxes |= Import.GridAxes;
+    Kernel.UsesClusters |= Import.UsesClusters;
+  }
+  Settings = Parts.tunedKernels().settingsFor(Kernel);
+  Target = targetFor(Cuda.computeCapability(Aot.Device), Kernel.Target);
+
+  const Options &Opts = Parts.options();
+  Selected = Kernel.Selected;
+  if (!Opts.SpecializeArgs) {
+    Selected.Fixed.clear();
+    Selected.Regions.clear();
+  }
+  if (!Opts.SpecializePointers || Selected.Pointers.size() > MaxPointers)
+    Selected.Pointers.clear();
+  // With a count, a region can be left out of a graph's variant.
+  for (Region &R : Selected.Regions)
+    if (R.Count.empty())
+      R.Count.push_back({.Op = Step::Constant, .Value = 1});
+  if (Opts.Auto && Opts.SpecializeArgs)
+    Auto = std::make_unique<AutoSelector>(Parts, Record, Kernel, Encoded);
+}
+
+Choice Specializer::choose(Original &Aot, const Launch &L) {
+  if (Settings.AheadOfTime)
+    return Choice::original(reason::TunedOut);
+  AutoSelector::Decision Automatic;
+  if (Auto) {
+    Automatic = Auto->decide(L);
+    if (!Automatic.Wait.empty() && Selected.Forced)
+      return {nullptr, Automatic.Wait, std::move(Automatic.Timed)};
+  }
+
+  Key K;
+  packFixed(Selected, L.Args, K);
+  if (L.InGraph) {
+    packNoRegions(Selected, K);
+  } else if (!Selected.Regions.empty()) {
+    StreamReader Reader(Cuda, L.Stream);
+    if (std::string_view Why = packRegions(Selected, L.Args, &Reader, K);
+        !Why.empty())
+      return Choice::original(Why);
+  }
+  K.append(Automatic.Fixed);
+  for (uint64_t Left = Automatic.Fixed; Left != 0; Left &= Left - 1) {
+    const Slot &Scalar = Selected.Scalars[std::countr_zero(Left)];
+    packSlot(Scalar, L.Args[Scalar.Param], K);
+  }
+  std::array<uint64_t, MaxPointers> Storage;
+  std::span Pointers(Storage.data(), Selected.Pointers.size());
+  for (size_t I = 0; const Slot &S : Selected.Pointers)
+    std::memcpy(&Pointers[I++], static_cast<char *>(L.Args[S.Param]) + S.Offset,
+                sizeof(uint64_t));
+  K.append(shapeOf(L, Pointers));
+
+  Entry *Found = find(K);
+  if (Found && Pointers.size() > 1) {
+    Compilation &Job = (*Found->Code.peek())->compilation();
+    if (!Job.ready()) {
+      Detour Guard;
+      if (!Job.result())
+        return Choice::original(reason::Pending);
+    }
+    Found = separatePointers(*Found, *Job.result(), Pointers, K);
+  }
+  if (!Found) {
+    Limit.give(Parts, Record);
+    return Choice::original(reason::VariantLimit);
+  }
+
+  Variant &Code = **Found->Code.peek();
+  Tuner *Tuning =
+      Found->Tuning
+          .get([&]() -> std::unique_ptr<Tuner> {
+            Detour Guard;
+            if (Settings.FromFile)
+              return nullptr;
+            return Tuner::create(Parts, Record, Payloads, Code, DeviceName);
+          })
+          .get();
+  Choice Chosen = Tuning ? Tuning->choose(Aot, L) : Code.prepare(Aot, L);
+  if (!Chosen.Timed && Automatic.Timed)
+    Chosen.Timed = std::move(Automatic.Timed);
+  return Chosen;
+}
+
+Specializer::Shape Specializer::shapeOf(const Launch &L,
+                                        std::span<const uint64_t> Pointers) {
+  Shape Found;
+  if (Settings.Dims || Settings.LaunchBounds)
+    Found.Block = L.Block;
+  Found.SmallGrid = Settings.Dims && Settings.DimsRange &&
+                    uint64_t{L.Grid[0]} * L.Block[0] <= INT32_MAX;
+  if (uint8_t Axes = Settings.Dims ? Payloads.front().GridAxes : 0) {
+    uint64_t Hash = 0;
+    for (size_t Axis = 0; Axis != 3; ++Axis) {
+      Found.Grid[Axis] = Axes >> Axis & 1 ? L.Grid[Axis] : 0;
+      Hash = abi::mixWord(Hash, Found.Grid[Axis]);
+    }
+    if (!Grids.admit(Hash))
+      Found.Grid = {};
+  }
+
+  for (size_t I = 0; I != Pointers.size(); ++I)
+    Found.Misaligned |= uint64_t{Pointers[I] % 16 != 0} << I;
+  // Pointers that keep moving settle on what holds for all their positions.
+  uint64_t Ever = EverMisaligned.load(std::memory_order_relaxed);
+  if (Found.Misaligned & ~Ever)
+    EverMisaligned |= Found.Misaligned;
+  if (!Alignments.admit(Found.Misaligned))
+    Found.Misaligned |= Ever;
+  return Found;
+}
+
+Specializer::Entry *Specializer::find(const Key &K) {
+  Entry *Found = Entries.get(K);
+  if (Found)
+    Found->Code.get([&] {
+      Detour Guard;
+      return std::make_unique<Variant>(Parts, Record, Payloads, order(K));
+    });
+  return Found;
+}
+
+Specializer::Entry *
+Specializer::separatePointers(Entry &Hopeful, const Artifact &Built,
+                              std::span<const uint64_t> Pointers, Key &K) {
+  std::array<uint8_t, MaxPointers> Storage;
+  std::span Groups(Storage.data(), Pointers.size());
+  // Without footprints, the compile failed or made no use of the facts.
+  if (Built.Footprints.size() != Pointers.size() ||
+      !groupPointers(Pointers, Built.Footprints, DriverAllocations(Cuda),
+                     Groups))
+    return &Hopeful;
+  uint64_t Hash = 0;
+  for (uint8_t Group : Groups)
+    Hash = abi::mixWord(Hash, Group);
+  if (!Hopeful.Groupings.admit(Hash))
+    std::ranges::fill(Groups, 0);
+  K.append(Groups.data(), Groups.size());
+  return find(K);
+}
+
+Order Specializer::order(const Key &K) const {
+  std::string_view Packed = K.bytes();
+  KnownArguments Arguments;
+  Arguments.take(Selected, Packed);
+  for (auto Left = take<uint64_t>(Packed); Left != 0; Left &= Left - 1)
+    Arguments.take(Selected.Scalars[std::countr_zero(Left)], Packed);
+  auto Launched = take<Shape>(Packed);
+
+  Order Wanted{{}, std::move(Arguments.Values), !Arguments.HasAddress};
+  CompileRequest &Request = Wanted.Request;
+  Request.Kind = RequestKind::KernelVariant;
+  Request.Payloads.assign(Encoded.begin(), Encoded.end());
+  Request.Target = Target;
+  Request.Known = std::move(Arguments.Known);
+
+  uint32_t Threads = Launched.Block[0] * Launched.Block[1] * Launched.Block[2];
+  Request.Shape = {
+      Launched.Block,
+      Launched.Grid,
+      Settings.Dims,
+      Settings.Dims && Settings.DimsRange,
+      Launched.SmallGrid != 0,
+      Settings.LaunchBounds ? std::max(Threads, Settings.TunedMaxThreads) : 0,
+      OriginalRegisters};
+  Request.Options = Settings.Code;
+  if (Settings.TunedMaxThreads != 0 && Settings.TunedMaxThreads != Threads)
+    Request.Options.MinBlocksPerSM = 0;
+  if (Threads != 0)
+    Wanted.Values.push_back({"blockDim", print(Launched.Block)});
+  if (Launched.Grid != Extent{})
+    Wanted.Values.push_back({"gridDim", print(Launched.Grid)});
+
+  std::string Misaligned, Overlapping;
+  for (size_t I = 0; const Slot &S : Selected.Pointers) {
+    bool Aligned = !(Launched.Misaligned >> I & 1);
+    auto Group = static_cast<uint8_t>(Packed.empty() ? I : Packed[I]);
+    Request.Pointers.push_back({S.Param, S.Offset, Aligned, Group});
+    if (!Aligned)
+      Misaligned += (Misaligned.empty() ? "" : "+") + S.Name;
+    if (Group != I++)
+      Overlapping += (Overlapping.empty() ? "" : "+") +
+                     Selected.Pointers[Group].Name + "~" + S.Name;
+  }
+  if (!Misaligned.empty())
+    Wanted.Values.push_back({"misaligned", Misaligned});
+  if (!Overlapping.empty())
+    Wanted.Values.push_back({"overlapping", Overlapping});
+  return Wanted;
+}
+
+} // namespace proteus

@@ -1,0 +1,63 @@
+// Chooses the variant for each launch of one kernel on one model of GPU.
+
+#ifndef PROTEUS_CUDA_SPECIALIZER_H
+#define PROTEUS_CUDA_SPECIALIZER_H
+
+#include "cuda/AutoSelector.h"
+#include "cuda/FewValues.h"
+#include "cuda/TunedKernels.h"
+#include "cuda/Tuner.h"
+
+namespace proteus {
+
+class Specializer {
+public:
+  /// \p Encoded holds the kernel's payload, then those that it imports.
+  Specializer(Runtime &Parts, FunctionRecord &Record,
+              std::vector<std::string> Encoded, const Original &Aot);
+
+  Choice choose(Original &Aot, const Launch &L);
+
+private:
+  static constexpr size_t MaxPointers = 64;
+
+  /// The part of a key that follows the arguments. It has no padding.
+  struct Shape {
+    uint64_t Misaligned = 0; ///< A bit for each pointer.
+    Extent Block{}, Grid{};
+    uint64_t SmallGrid = 0;
+  };
+
+  struct Entry {
+    Once<std::unique_ptr<Variant>> Code;
+    Once<std::unique_ptr<Tuner>> Tuning; ///< Null where nothing is tuned.
+    FewValues<3> Groupings;
+  };
+
+  Shape shapeOf(const Launch &L, std::span<const uint64_t> Pointers);
+  Entry *find(const Key &K);
+  Order order(const Key &K) const;
+  Entry *separatePointers(Entry &Hopeful, const Artifact &Built,
+                          std::span<const uint64_t> Pointers, Key &K);
+
+  Runtime &Parts;
+  FunctionRecord &Record;
+  const Driver &Cuda;
+  std::vector<std::string> Encoded;
+  std::vector<Payload> Payloads;
+  Selection Selected;
+  KernelSettings Settings;
+  std::string Target, DeviceName;
+  uint32_t OriginalRegisters;
+
+  std::unique_ptr<AutoSelector> Auto;
+  FewValues<3> Grids;
+  FewValues<4> Alignments;
+  std::atomic<uint64_t> EverMisaligned = 0;
+  Table<Entry> Entries;
+  LimitNotice Limit;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,139 @@
+#include "cuda/Variant.h"
+
+#include "Runtime.h"
+#include "core/Detour.h"
+#include "core/Reasons.h"
+#include "cuda/Context.h"
+
+namespace proteus {
+namespace {
+
+/// How long a background compile waits for an idle stream before it is loaded
+/// all the same.
+constexpr std::chrono::milliseconds LoadPatience(20);
+
+} // namespace
+
+Variant::Variant(Runtime &Parts, FunctionRecord &Record,
+                 std::span<const Payload> Payloads, Order Wanted)
+    : Parts(Parts), Record(Record), Payloads(Payloads),
+      Job(Parts, Record, std::move(Wanted)) {}
+
+Choice Variant::prepare(Original &Aot, const Launch &L) {
+  Loaded &Here = Contexts.get(Aot.ContextId);
+  if (!Here.Function.peek()) {
+    Detour Guard;
+    const Artifact *Built = Job.result();
+    if (Built && !Built->Declined.empty())
+      return Choice::original(Built->Declined);
+    RelaxedCapture Relaxed(Aot.Cuda);
+    if (!Built || shouldWaitToLoad(Aot, L))
+      return Choice::original(reason::Pending);
+    Here.Function.get([&]() -> CUfunction {
+      Expected<CUfunction> Function = load(Aot, *Built);
+      if (Function) {
+        Job.announce();
+        return *Function;
+      }
+      // After a fault, every call fails, and the program will hear of it.
+      if (CUresult State = Aot.Cuda.cuStreamQuery(L.Stream);
+          State == CUDA_SUCCESS || State == CUDA_ERROR_NOT_READY)
+        Parts.log().fail("load",
+                         "cannot load " + Record.name() + ": " +
+                             Function.message() +
+                             "; check that the GPU has free memory, and that "
+                             "its driver is as new as the toolkit",
+                         FallingBack);
+      return nullptr;
+    });
+  }
+  CUfunction Function = *Here.Function.peek();
+  if (!Function)
+    return Choice::original(reason::LoadFailed);
+
+  // A file without annotations may change attributes unseen, so those that
+  // decide a result are checked at every launch that depends on them.
+  if (Here.ChangesSeen != Aot.Preferences.Changes ||
+      Payloads.front().UsesClusters ||
+      (L.SharedBytes != 0 &&
+       Here.SharedLimit !=
+           Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
+    copyAttributes(Aot, Here);
+  return {Function, {}, {}};
+}
+
+/// Loading waits for running kernels, so it is best done when there are none.
+bool Variant::shouldWaitToLoad(const Original &Aot, const Launch &L) {
+  using Clock = std::chrono::steady_clock;
+  return Job.heat() != 0 && !Parts.options().AsyncTestBlocking && !L.InGraph &&
+         Clock::now() - ReadySince.get(Clock::now) < LoadPatience &&
+         Aot.Cuda.cuStreamQuery(L.Stream) == CUDA_ERROR_NOT_READY;
+}
+
+Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built) {
+  const Driver &Cuda = Aot.Cuda;
+  auto Start = TimeTrace::Clock::now();
+  std::vector<CUdeviceptr> Table;
+  if (!Built.Bound.empty()) {
+    const Expected<std::vector<CUdeviceptr>> &All = Aot.addresses(Payloads);
+    if (!All)
+      return All.failure();
+    for (uint32_t Index : Built.Bound)
+      Table.push_back(All->at(Index));
+  }
+
+  CUmodule Module = nullptr;
+  CUfunction Function = nullptr;
+  CUdeviceptr TableAddress = 0;
+  Status Done = Cuda.check(Cuda.cuModuleLoadData(&Module, Built.Object.c_str()),
+                           "cuModuleLoadData");
+  if (!Done)
+    return Done.failure();
+  Done = Cuda.check(
+      Cuda.cuModuleGetFunction(&Function, Module, Built.Entry.c_str()),
+      "cuModuleGetFunction");
+  if (Done && !Table.empty())
+    Done = Cuda.check(
+        Cuda.cuModuleGetGlobal(&TableAddress, nullptr, Module, BoundTableName),
+        "cuModuleGetGlobal");
+  if (Done && !Table.empty())
+    Done = copyAside(Cuda, TableAddress,
+                     reinterpret_cast<CUdeviceptr>(Table.data()),
+                     Table.size() * sizeof TableAddress);
+  if (!Done) {
+    Cuda.cuModuleUnload(Module);
+    return Done.failure();
+  }
+  Parts.trace().add("load", Record.name(), Start,
+                    TimeTrace::Clock::now() - Start);
+  return Function;
+}
+
+void Variant::copyAttributes(const Original &Aot, Loaded &Into) {
+  const Driver &Cuda = Aot.Cuda;
+  CUfunction Function = *Into.Function.peek();
+  unsigned Changes = Aot.Preferences.Changes;
+  int SharedLimit = 0;
+  if (int Config = Aot.Preferences.CacheConfig;
+      Config >= 0 && Changes != Into.ChangesSeen)
+    Cuda.cuFuncSetCacheConfig(Function, static_cast<CUfunc_cache>(Config));
+  for (CUfunction_attribute Which :
+       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+        CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+        CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH}) {
+    int Wanted = Aot.attribute(Which), Has = 0;
+    Cuda.cuFuncGetAttribute(&Has, Which, Function);
+    if (Has != Wanted)
+      Cuda.cuFuncSetAttribute(Function, Which, Wanted);
+    if (Which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+      SharedLimit = Wanted;
+  }
+  Into.SharedLimit = SharedLimit;
+  Into.ChangesSeen = Changes;
+}
+
+} // namespace proteus

@@ -1,0 +1,59 @@
+// One compiled form of a kernel, loaded into each context that launches it.
+
+#ifndef PROTEUS_CUDA_VARIANT_H
+#define PROTEUS_CUDA_VARIANT_H
+
+#include "core/Compilation.h"
+#include "cuda/Original.h"
+
+#include <chrono>
+#include <memory>
+
+namespace proteus {
+
+/// What to launch: a variant, or else the original for a reason.
+struct Choice {
+  CUfunction Function = nullptr;
+  std::string_view Fallback;
+  /// If set, wants to be told how long the launch took, in milliseconds; less
+  /// than zero if that could not be measured.
+  std::function<void(double)> Timed;
+
+  static Choice original(std::string_view Reason) { return {{}, Reason, {}}; }
+};
+
+class Variant {
+public:
+  /// \p Payloads are those of the order, and outlive this.
+  Variant(Runtime &Parts, FunctionRecord &Record,
+          std::span<const Payload> Payloads, Order Wanted);
+
+  Compilation &compilation() { return Job; }
+
+  /// Compiles and loads as needed, and gives the variant the attributes that
+  /// \p Aot has now.
+  Choice prepare(Original &Aot, const Launch &L);
+
+private:
+  struct Loaded {
+    /// Null if loading failed. The module goes when its context does.
+    Once<CUfunction> Function;
+    std::atomic<unsigned> ChangesSeen = ~0U;
+    std::atomic<int> SharedLimit = 0;
+  };
+
+  bool shouldWaitToLoad(const Original &Aot, const Launch &L);
+  Expected<CUfunction> load(Original &Aot, const Artifact &Built);
+  static void copyAttributes(const Original &Aot, Loaded &Into);
+
+  Runtime &Parts;
+  FunctionRecord &Record;
+  std::span<const Payload> Payloads;
+  Compilation Job;
+  GrowingList<uint64_t, Loaded> Contexts;
+  Once<std::chrono::steady_clock::time_point> ReadySince;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,19 @@
+// The names by which users may refer to a function.
+
+#ifndef PROTEUS_FORMAT_NAMES_H
+#define PROTEUS_FORMAT_NAMES_H
+
+#include "format/Payload.h"
+
+namespace proteus {
+
+/// From the most exact on. For "void ns::scale<float>(int)": the mangled name,
+/// that, "ns::scale<float>", "ns::scale" and "scale".
+std::array<std::string_view, 5> namesOf(const Payload &P);
+
+/// The last of those, from a demangled name.
+std::string_view shortName(std::string_view Demangled);
+
+} // namespace proteus
+
+#endif
