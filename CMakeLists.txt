@@ -21,6 +21,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# Inside a project with no build type, the hot path must still be optimized.
+add_compile_options($<$<CONFIG:>:-O2>)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PROTEUS_WERROR}>:-Werror>)
 
 # The build tree has the layout of an install, so the parts find each other by

@@ -10,3 +10,28 @@ install(DIRECTORY include/proteus DESTINATION include)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/proteus
      ${PROJECT_BINARY_DIR}/include/proteus SYMBOLIC)
+
+# The source APIs need the runtime but not the pass.
+add_library(proteusFrontend INTERFACE)
+target_link_libraries(proteusFrontend INTERFACE proteus)
+target_compile_features(proteusFrontend INTERFACE cxx_std_17)
+add_dependencies(proteusFrontend proteus-compiler)
+install(TARGETS proteusFrontend EXPORT proteus)
+add_library(proteus::proteusFrontend ALIAS proteusFrontend)
+
+# For projects that use add_subdirectory or FetchContent.
+include(${CMAKE_CURRENT_LIST_DIR}/AddProteus.cmake)
+
+# For find_package, in an install and in the build tree.
+set(package lib/cmake/proteus)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${package}/proteusConfigVersion.cmake
+                                 COMPATIBILITY SameMajorVersion)
+foreach(file AddProteus.cmake proteusConfig.cmake)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${file} ${package}/${file} COPYONLY)
+endforeach()
+export(EXPORT proteus NAMESPACE proteus:: FILE ${package}/proteusTargets.cmake)
+install(EXPORT proteus NAMESPACE proteus:: FILE proteusTargets.cmake
+        DESTINATION ${package})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package}
+        PATTERN proteusTargets.cmake EXCLUDE)
