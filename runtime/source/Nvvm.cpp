@@ -65,9 +65,9 @@ bool textHasLayout(const std::string &Text) {
 bool bitcodeHasLayout(std::string_view Bitcode) {
   constexpr unsigned Width = 60;
   uint64_t Wanted = 0;
-  for (uint64_t Char : std::string_view("i64:6"))
+  for (unsigned char Char : std::string_view("i64:6"))
     Wanted = (Wanted >> 12) |
-             (((Char & 31) | 32 | ((Char >> 5) << 6)) << (Width - 12));
+             (((Char & 31ULL) | 32 | ((Char >> 5) << 6)) << (Width - 12));
   uint64_t Window = 0;
   for (unsigned char Byte : Bitcode)
     for (unsigned Bit = 0; Bit != 8; ++Bit) {

@@ -34,7 +34,7 @@ void runsFunctions() {
     int mangled() { return puts(""); })"};
   CppJitModule::FunctionHandle<double(double, int)> Add =
       Module.getFunction<double(double, int)>("add");
-  EXPECT(Add.run(1, 2.9F) == 3);
+  EXPECT(Add.run(1.5F, 2) == 3.5);
   int Count = 0;
   Module.getFunction<void(int &)>("bump").run(Count);
   EXPECT(Count == 1);

@@ -252,7 +252,7 @@ static void checksDataLayouts() {
 }
 
 static void closes() {
-  for (auto [Code, Kind, By] :
+  for (const auto &[Code, Kind, By] :
        {std::tuple(FillCpp, SourceKind::Cpp, Backend::Nvrtc),
         std::tuple(FillPtx, SourceKind::Ptx, Backend::NvJitLink),
         std::tuple(FillNvvm, SourceKind::Nvvm, Backend::Nvvm)}) {
