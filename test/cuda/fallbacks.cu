@@ -84,7 +84,7 @@ static void virtualFunctions() {
   SAME(load(Out), 16);
 }
 
-// BUILD-DAG: fallbacks.cu:[[@LINE+1]]:{{.*}} warning: a __device__ function is
+// BUILD-DAG: fallbacks.cu:[[@LINE+1]]:{{.*}} warning: proteus: a __device__
 __device__ JIT(1) int misplaced(int N) { return N + 1; }
 
 __global__ void callsMisplaced(int N, int *Out) { *Out = misplaced(N); }
