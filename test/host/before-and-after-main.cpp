@@ -11,7 +11,7 @@
 // CHECK-NEXT: exit handler: 10
 // CHECK-NEXT: static destructor: 12
 // CHECK-NEXT: late destructor: 14
-// CHECK: report: show({{.*}} calls=[[#CALLS:]] specialized=[[#CALLS]]
+// CHECK: report: show({{.*}} calls=[[CALLS:[0-9]+]] specialized=[[CALLS]]
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 //
 // RUN: %cxx %opt -fvisibility=hidden %s %link -o program
 // RUN: %run ./program | FileCheck %s
-// RUN: %run ./program | FileCheck %s --check-prefixes=CHECK,WARM
+// RUN: %run ./program | FileCheck %s --check-prefix=WARM
 // RUN: %cxx %opt -fno-pic -no-pie %s %link -o fixed
 // RUN: %run ./fixed | FileCheck %s
 
-// WARM-DAG: report: record({{.*}} compiled=0 disk_hits=2
+// WARM: report: record({{.*}} specialized=2 variants=2 compiled=0 disk_hits=2
 
 #include "Expect.h"
 

@@ -6,7 +6,7 @@
 // RUN: %run ./program | FileCheck %s
 
 // IR-DAG: define {{.*}}@_Z3addiPi(
-// IR-DAG: define {{.*}}@_Z5stepsiiPi(
+// IR-DAG: define {{.*}}@_Z5stepsiiPi
 
 #include "Expect.h"
 

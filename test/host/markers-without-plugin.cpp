@@ -31,9 +31,10 @@ int main() {
   proteus::enable();
   const int Values[] = {1, 4};
   const short Tens = 3;
+  static_assert(
+      std::is_same<decltype(proteus::jit_variable(Tens)), short>::value, "");
   auto Lambda =
       proteus::register_lambda([Tens = proteus::jit_variable(Tens)](int Ones) {
-        static_assert(std::is_same<decltype(Tens), short>::value, "");
         return 10 * Tens + Ones;
       });
   printf("%d %d\n", weigh(Values, 2, {3}), Lambda(4));

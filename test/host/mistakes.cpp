@@ -1,4 +1,4 @@
-// A mistake in an annotation is an error at its line, and never a crash.
+// A mistake in an annotation is a diagnostic at its line, and never a crash.
 //
 // RUN: not %cxx -ferror-limit=0 -c %s 2>&1 | FileCheck %s --implicit-check-not='Stack dump'
 
@@ -40,16 +40,16 @@ struct Owner {
 };
 int use(Owner &O) { return O.member(1); }
 
-// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: error:
+// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}}not trivially copyable
 [[clang::annotate("jit", 1)]] int notTrivial(Owner O) { return O.Value; }
 
 struct Opaque;
-// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: {{error|warning}}:
+// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: warning:
 [[clang::annotate("jit", 1)]] int incomplete(const Opaque &) { return 0; }
 
 // CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: error:
 template <int I> [[clang::annotate("jit", I)]] int instance(int N) { return N; }
 template int instance<4>(int);
 
-// CHECK-DAG: mistakes.cpp:[[@LINE+1]]:{{[0-9]+}}: {{error|warning}}:
+// An annotation on anything but a function is harmless.
 [[clang::annotate("jit", 1)]] int NotAFunction;

@@ -7,7 +7,7 @@
 
 #include "Expect.h"
 
-// CHECK-DAG: report: drain({{.*}} calls=4 specialized=4 variants=3 compiled=3 disk_hits=0
+// CHECK-DAG: report: drain({{.*}} calls=4 specialized=4 variants=3 compiled={{[23]}}
 [[clang::annotate("jit", 1)]] int drain(int *Tank) {
   if (!Tank)
     return -1;

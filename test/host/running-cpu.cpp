@@ -3,14 +3,16 @@
 //
 // REQUIRES: avx2
 // RUN: %cxx -O3 -march=x86-64 %s %link -o exact
-// RUN: %run ./exact | FileCheck %s
-// RUN: %compiler --variant exact --function axpy --set N=1024 --emit object > exact.o
+// RUN: env PROTEUS_DUMP_LLVM_IR=1 %run ./exact | FileCheck %s
+// RUN: cat .proteus-dump/*.after.ll | FileCheck %s --check-prefix=IR
+// RUN: %compiler --variant exact --function axpy --set N=1024 --arch x86-64-v3 --emit object > exact.o
 // RUN: objdump -d exact.o | FileCheck %s --check-prefix=EXACT --implicit-check-not=vfmadd
 // RUN: %cxx -O3 -march=x86-64 -ffast-math %s %link -o fast
-// RUN: %compiler --variant fast --function axpy --set N=1024 --emit object > fast.o
+// RUN: %compiler --variant fast --function axpy --set N=1024 --arch x86-64-v3 --emit object > fast.o
 // RUN: objdump -d fast.o | FileCheck %s --check-prefix=FAST
 
 // CHECK: report: axpy({{.*}} calls=1 specialized=1
+// IR: fmul <{{8|16}} x float>
 // EXACT: vmulps {{.*}}{{[yz]}}mm
 // FAST: vfmadd{{.*}}ps {{.*}}{{[yz]}}mm
 

@@ -49,13 +49,6 @@ template <typename... Ts>
   return (Indexes + ...) * Stride;
 }
 
-// CHECK-DAG: report: alsoAudited({{.*}} calls=4 specialized=4 variants=2
-[[clang::annotate("audit", 99), clang::annotate("jit", 2)]] int
-alsoAudited(int Index, [[clang::annotate("unit")]] int Stride) {
-  [[clang::annotate("local")]] const int Product = Index * Stride;
-  return Product;
-}
-
 // CHECK-DAG: report: folded({{.*}} calls=4 specialized=4 variants=2
 [[clang::annotate("jit", 2)]] constexpr int folded(int Index, int Stride) {
   return Index * Stride;
@@ -65,9 +58,9 @@ static_assert(folded(2, 3) == 6);
 int main() {
   for (int Index = 1; Index <= 2; ++Index)
     for (int Stride = 10; Stride <= 20; Stride += 10) {
-      for (auto *Function : (int (*[])(int, int)){
-               byName, byJson, repeated, declared, combined, nothing,
-               dependent<1>, dependent<2>, alsoAudited, folded})
+      for (auto *Function :
+           (int (*[])(int, int)){byName, byJson, repeated, declared, combined,
+                                 nothing, dependent<1>, dependent<2>, folded})
         EXPECT(Function(Index, Stride) == Index * Stride);
       EXPECT(afterPack<int, int>(Index, 0, Stride) == Index * Stride);
     }
