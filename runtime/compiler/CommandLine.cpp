@@ -113,7 +113,8 @@ void describeLaunch(const Payload &P, const Flags &Given, CompileJob &Job) {
   Shape.Block = extent(flag(Given, "--block"));
   Shape.Grid = extent(flag(Given, "--grid"));
   Shape.MaxThreads = Shape.Block[0] * Shape.Block[1] * Shape.Block[2];
-  Shape.FoldBlock = Shape.IndexRanges = Shape.SmallGrid = Shape.MaxThreads != 0;
+  Shape.FoldBlock = Shape.IndexRanges = Shape.MaxThreads != 0;
+  Shape.MostThreadsInX = GridClasses.front();
   Shape.OriginalRegisters = number(flag(Given, "--registers"));
   StringRef Facts = flag(Given, "--pointers", "none");
   if (Facts != "none")

@@ -41,8 +41,8 @@ void foldLaunchShape(Module &M, const LaunchShape &Shape) {
       continue;
     bound(M, "tid", Axis, 0, Block - 1);
     uint32_t MostBlocks = Grid;
-    if (Grid == 0 && Shape.SmallGrid && Axis == 'x') {
-      MostBlocks = INT32_MAX / Block;
+    if (Grid == 0 && Shape.MostThreadsInX != 0 && Axis == 'x') {
+      MostBlocks = Shape.MostThreadsInX / Block;
       bound(M, "nctaid", Axis, 1, MostBlocks);
     }
     if (MostBlocks != 0)

@@ -18,7 +18,30 @@ ConstantRange interval(const ConstantRange &R) {
   return ConstantRange::getNonEmpty(R.getSignedMin(), R.getSignedMax() + 1);
 }
 
+bool isCompared(const Value &V) {
+  return isa<PHINode>(V) || any_of(V.users(), [](const User *U) {
+           return isa<ICmpInst>(U) || any_of(U->users(), IsaPred<ICmpInst>);
+         });
+}
+
 } // namespace
+
+ConstantRange OffsetBounds::guarded(Value &V, BasicBlock &Block) {
+  // Asked inside a loop, LLVM forgets the conditions from before it.
+  ConstantRange Result = ConstantRange::getFull(V.getType()->getIntegerBitWidth());
+  const auto *Definition = dyn_cast<Instruction>(&V);
+  for (DomTreeNode *Node = Tree.getNode(&Block); Node; Node = Node->getIDom()) {
+    BasicBlock *Above = Node->getBlock();
+    bool Defines = Definition && Definition->getParent() == Above;
+    if (Above->getSinglePredecessor() ? !Defines : isa<PHINode>(V))
+      Result = Result.intersectWith(
+          Conditions.getConstantRange(&V, &*Above->getFirstNonPHIIt(), false),
+          ConstantRange::Signed);
+    if (Defines)
+      break;
+  }
+  return Result;
+}
 
 ConstantRange OffsetBounds::derive(Instruction &I, Instruction &Access,
                                    unsigned Depth) {
@@ -54,12 +77,10 @@ ConstantRange OffsetBounds::range(Value &V, Instruction &Access,
   if (auto Found = Known.find(Key); Found != Known.end())
     return Found->second;
 
-  // The start of the block, so that the answer holds for all of it.
-  ConstantRange Result =
-      Conditions
-          .getConstantRange(&V, &*Access.getParent()->getFirstNonPHIIt(), false)
-          .intersectWith(Evolution.getSignedRange(Evolution.getSCEV(&V)),
-                         ConstantRange::Signed);
+  ConstantRange Result = Evolution.getSignedRange(Evolution.getSCEV(&V));
+  if (isCompared(V))
+    Result = Result.intersectWith(guarded(V, *Access.getParent()),
+                                  ConstantRange::Signed);
   if (auto *I = dyn_cast<Instruction>(&V); I && Depth < MaxDepth)
     Result =
         Result.intersectWith(derive(*I, Access, Depth), ConstantRange::Signed);

@@ -6,6 +6,7 @@
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/Dominators.h"
 
 namespace proteus {
 
@@ -14,9 +15,10 @@ namespace proteus {
 /// access, gives more than either does.
 class OffsetBounds {
 public:
-  OffsetBounds(llvm::LazyValueInfo &Conditions,
-               llvm::ScalarEvolution &Evolution)
-      : Conditions(Conditions), Evolution(Evolution) {}
+  OffsetBounds(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses)
+      : Tree(Analyses.getResult<llvm::DominatorTreeAnalysis>(F)),
+        Conditions(Analyses.getResult<llvm::LazyValueAnalysis>(F)),
+        Evolution(Analyses.getResult<llvm::ScalarEvolutionAnalysis>(F)) {}
 
   /// The signed 64-bit range of \p Address minus \p Root at \p Access.
   llvm::ConstantRange offset(llvm::Value &Address, llvm::Value &Root,
@@ -28,6 +30,10 @@ private:
   llvm::ConstantRange derive(llvm::Instruction &I, llvm::Instruction &Access,
                              unsigned Depth);
 
+  /// What the branches on the way to \p Block say about \p V.
+  llvm::ConstantRange guarded(llvm::Value &V, llvm::BasicBlock &Block);
+
+  llvm::DominatorTree &Tree;
   llvm::LazyValueInfo &Conditions;
   llvm::ScalarEvolution &Evolution;
   llvm::DenseMap<std::pair<llvm::Value *, llvm::BasicBlock *>,

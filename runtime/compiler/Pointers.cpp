@@ -150,8 +150,7 @@ public:
   }
 
   std::vector<Footprint> run(FunctionAnalysisManager &Analyses) {
-    OffsetBounds Bounds(Analyses.getResult<LazyValueAnalysis>(Kernel),
-                        Analyses.getResult<ScalarEvolutionAnalysis>(Kernel));
+    OffsetBounds Bounds(Kernel, Analyses);
     for (Instruction &I : instructions(Kernel))
       survey(I, Bounds);
     tag();

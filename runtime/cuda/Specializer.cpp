@@ -140,8 +140,10 @@ Specializer::Shape Specializer::shapeOf(const Launch &L,
   Shape Found;
   if (Settings.Dims || Settings.LaunchBounds)
     Found.Block = L.Block;
-  Found.SmallGrid = Settings.Dims && Settings.DimsRange &&
-                    uint64_t{L.Grid[0]} * L.Block[0] <= INT32_MAX;
+  const auto *Class = std::ranges::lower_bound(
+      GridClasses, uint64_t{L.Grid[0]} * L.Block[0], std::less());
+  if (Settings.Dims && Settings.DimsRange && Class != GridClasses.end())
+    Found.MostThreadsInX = *Class;
   if (uint8_t Axes = Settings.Dims ? Payloads.front().GridAxes : 0) {
     uint64_t Hash = 0;
     for (size_t Axis = 0; Axis != 3; ++Axis) {
@@ -213,7 +215,7 @@ Order Specializer::order(const Key &K) const {
       Launched.Grid,
       Settings.Dims,
       Settings.Dims && Settings.DimsRange,
-      Launched.SmallGrid != 0,
+      static_cast<uint32_t>(Launched.MostThreadsInX),
       Settings.LaunchBounds ? std::max(Threads, Settings.TunedMaxThreads) : 0,
       OriginalRegisters};
   Request.Options = Settings.Code;

@@ -25,7 +25,7 @@ private:
   struct Shape {
     uint64_t Misaligned = 0; ///< A bit for each pointer.
     Extent Block{}, Grid{};
-    uint64_t SmallGrid = 0;
+    uint64_t MostThreadsInX = 0;
   };
 
   struct Entry {

@@ -42,18 +42,23 @@ struct PointerFact {
 
 using Extent = std::array<uint32_t, 3>;
 
+/// The bounds that LaunchShape::MostThreadsInX takes. They are few, since each
+/// makes a variant.
+inline constexpr std::array<uint32_t, 2> GridClasses{1U << 24, INT32_MAX};
+
 struct LaunchShape {
   Extent Block{}; ///< Zero where not known.
   Extent Grid{};
   bool FoldBlock = false;
   bool IndexRanges = false;
-  /// Along each axis, the number of threads in the grid fits an int.
-  bool SmallGrid = false;
+  /// A bound on the grid's threads along x, or zero. It shows that index
+  /// arithmetic does not wrap.
+  uint32_t MostThreadsInX = 0;
   uint32_t MaxThreads = 0;        ///< The launch bound, or zero.
   uint32_t OriginalRegisters = 0; ///< Of the ahead-of-time kernel.
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.SmallGrid,
+    Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.MostThreadsInX,
           S.MaxThreads, S.OriginalRegisters);
   }
 };
