@@ -4,8 +4,8 @@
 // RUN: %cuda -O2 %s %cuda_link -o program
 // RUN: %run ./program | FileCheck %s
 //
-// A second run compiles nothing and needs no toolkit.
-// RUN: env -u CUDA_HOME %run ./program | FileCheck %s --check-prefixes=CHECK,WARM
+// A second run finds the variants on the disk.
+// RUN: %run ./program | FileCheck %s --check-prefixes=CHECK,WARM
 // WARM-DAG: report: floats({{.*}} compiled=0 disk_hits=3
 //
 // RUN: %compiler --variant program --function series --set Terms=100 \

@@ -4,6 +4,9 @@
 // REQUIRES: gpu
 // RUN: %cuda -O2 %s %cuda_link -o program
 // RUN: %run ./program | FileCheck %s
+//
+// A warm cache needs no toolkit.
+// RUN: env -u CUDA_HOME %run ./program | FileCheck %s
 
 #include "Inputs/Gpu.h"
 
