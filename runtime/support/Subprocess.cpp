@@ -12,6 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Sanitizers take clone for a fork, but leave this name of it alone.
+extern "C" int __clone(int (*Run)(void *), void *Stack, int Flags, void *Data,
+                       ...);
+
 namespace proteus {
 namespace {
 
@@ -114,8 +118,8 @@ runAsGrandchild(const std::vector<std::string> &Arguments) {
 
   std::vector<char> Stack(size_t{256} << 10);
   BlockedSignals Blocked;
-  pid_t Between = clone(Run, Stack.data() + Stack.size(),
-                        CLONE_VM | CLONE_VFORK | CLONE_FILES, &Work);
+  pid_t Between = __clone(Run, Stack.data() + Stack.size(),
+                          CLONE_VM | CLONE_VFORK | CLONE_FILES, &Work);
   if (Between < 0)
     return systemFailure("run", Arguments[0]);
   waitpid(Between, nullptr, __WALL);
