@@ -153,14 +153,14 @@ ExitStatus runShow(const Arguments &Args) {
   if (!Listings)
     return fail(Listings.message());
 
-  // A name such as "add" or "f" could also be the start of a key.
-  const std::string &Wanted = Args.operands()[0];
+  // A short name, such as "add", is not taken for the start of a key.
+  const std::string Wanted = Args.operands().empty() ? "" : Args.operands()[0];
   std::vector<Listing> Matches;
   for (const Listing &Item : *Listings)
     if (Item.Label.Name.find(Wanted) != std::string::npos ||
         (Wanted.size() >= 4 && toHex(Item.File.Key).starts_with(Wanted)))
       Matches.push_back(Item);
-  if (Matches.empty())
+  if (Matches.empty() && !Wanted.empty())
     return fail("no entry in " + Entries.path() + " has the key or name '" +
                 Wanted + "'; `proteus cache list` shows them all");
 
@@ -310,8 +310,8 @@ const Command CacheListCommand{
     runList};
 const Command CacheShowCommand{
     "cache show",
-    "KEY|NAME",
-    1,
+    "[KEY|NAME]",
+    0,
     1,
     "Describe entries, by the start of a key or part of a name.",
     CommonFlags,

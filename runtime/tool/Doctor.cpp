@@ -121,7 +121,6 @@ private:
 
   void tryCompile(const std::string &Name, CompileRequest Request) {
     Request.Options = codeOptions(Opts);
-    Log Messages(/*Strict=*/false, /*Verbose=*/false);
     DiskCache Unused(Opts, Messages);
     TimeTrace Trace(Opts);
     Compiler Builder(Opts, Messages, Unused, Trace,
@@ -129,12 +128,14 @@ private:
     EntryLabel Label;
     Label.Name = "a test function for " + Request.Target;
     Expected<Build> Built = Builder.build(Request, Label, /*Persistent=*/false);
-    if (Built)
+    if (!Built)
+      add(Error, Name, Built.message());
+    else if (!Built->Built.Warning.empty())
+      add(Warning, Name, Built->Built.Warning);
+    else
       add(Ok, Name,
           Request.Target + ", in " + formatFixed(Built->Milliseconds, 0) +
               " ms");
-    else
-      add(Error, Name, Built.message());
   }
 
   void checkHostCompile() {
@@ -243,6 +244,7 @@ private:
   }
 
   Options Opts;
+  Log Messages{/*Strict=*/false, /*Verbose=*/false};
   const Expected<Toolkit> Kit = resolveToolkit(PROTEUS_CUDA_MAJOR);
   std::set<std::string> Architectures;
   std::vector<Finding> Findings;

@@ -19,10 +19,8 @@ struct Found {
   std::string_view Encoded;
 };
 
-/// An ELF file, an archive, or the bitcode that -flto leaves in object files.
 bool isBinary(std::string_view Bytes) {
-  return Bytes.starts_with("\177ELF") || Bytes.starts_with("!<arch>\n") ||
-         Bytes.starts_with("BC\xc0\xde");
+  return Bytes.starts_with("\177ELF") || Bytes.starts_with("!<arch>\n");
 }
 
 const char *kindName(PayloadKind Kind) {
@@ -162,6 +160,10 @@ ExitStatus runInspect(const Arguments &Args) {
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return fail(Bytes.message());
+  if (Bytes->starts_with("BC\xc0\xde"))
+    return fail(
+        Path +
+        " is LLVM bitcode, as -flto gives; inspect the linked program instead");
   if (!isBinary(*Bytes))
     return fail(Path + " is not a program, a library or an object file");
 

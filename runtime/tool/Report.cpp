@@ -1,5 +1,6 @@
 // `proteus report`: one table, with advice, from the reports of many ranks.
 
+#include "core/Reasons.h"
 #include "support/Files.h"
 #include "support/Json.h"
 #include "support/Text.h"
@@ -13,52 +14,65 @@
 namespace proteus::tool {
 namespace {
 
-/// Fewer variants than this in a process are no pattern yet.
-constexpr uint64_t ManyVariants = 8;
+/// Fewer variants or processes than this make no pattern.
+constexpr uint64_t Many = 8;
 
 constexpr std::pair<std::string_view, const char *> FallbackAdvice[] = {
-    {"variant limit reached",
-     "it reached the variant limit: select fewer arguments, or raise "
-     "PROTEUS_MAX_VARIANTS if their values do repeat"},
-    {"compilation failed",
+    {reason::CompileFailed,
      "it could not be compiled: run `proteus doctor` in the job's environment"},
-    {"array too large",
+    {reason::ArrayTooLarge,
      "a jit_array is too large to fix: do not mark that array"},
 };
 
-/// Names the arguments that no two calls share.
+bool fellBack(const FunctionSummary &Function, std::string_view Reason) {
+  return Function.Fallbacks.contains(std::string(Reason));
+}
+
+/// Names the arguments that make a function's variants many or useless.
 std::vector<std::string> adviseOnArguments(const FunctionSummary &Function) {
   const uint64_t VariantsEach = Function.Variants / Function.Reports.size();
-  if (VariantsEach < ManyVariants ||
-      Function.SpecializedCalls > Function.Variants)
+  const bool NeverReused = Function.SpecializedCalls <= Function.Variants;
+  if (!fellBack(Function, reason::VariantLimit) &&
+      !(NeverReused && VariantsEach >= Many))
     return {};
+
+  constexpr const char *OrRaise =
+      ", or raise PROTEUS_MAX_VARIANTS if the values repeat";
   std::vector<std::string> Advice;
-  for (const auto &[Argument, Values] : Function.DistinctValues)
-    if (Values >= VariantsEach)
-      Advice.push_back("`" + Argument + "` takes a new value at every " +
+  for (const auto &[Argument, Values] : Function.DistinctValues) {
+    if (Values < std::max<uint64_t>(VariantsEach, 2))
+      continue;
+    const std::string Subject = '`' + Argument + "` takes ";
+    if (NeverReused)
+      Advice.push_back(Subject + "a new value at every " +
                        (Function.Kind == "kernel" ? "launch" : "call") +
                        ": do not select it");
+    else
+      Advice.push_back(
+          Subject + "more values than there may be variants: do not select it" +
+          OrRaise);
+  }
   if (Advice.empty())
-    Advice.emplace_back("no variant is used twice: select only arguments "
-                        "whose values repeat");
+    Advice.push_back(
+        std::string(
+            "its selected values change too often: select fewer arguments") +
+        OrRaise);
   return Advice;
 }
 
-/// What the runtime advised, and what only the merged figures show.
+/// What the figures show, and what the runtime advised.
 std::vector<std::string> advise(const FunctionSummary &Function) {
-  std::vector<std::string> Advice(Function.Advice.begin(),
-                                  Function.Advice.end());
-  if (Advice.empty())
-    Advice = adviseOnArguments(Function);
-  if (Advice.empty())
-    for (const auto &[Reason, Sentence] : FallbackAdvice)
-      if (Function.Fallbacks.contains(std::string(Reason)))
-        Advice.emplace_back(Sentence);
-
-  if (Function.Reports.size() >= ManyVariants && Function.DiskHits == 0 &&
+  std::vector<std::string> Advice = adviseOnArguments(Function);
+  for (const auto &[Reason, Sentence] : FallbackAdvice)
+    if (fellBack(Function, Reason))
+      Advice.emplace_back(Sentence);
+  if (Function.Reports.size() >= Many && Function.DiskHits == 0 &&
       Function.Compiled >= Function.Reports.size())
     Advice.emplace_back("every process compiled it for itself: if they use the "
                         "same values, give them one PROTEUS_CACHE_DIR");
+  for (const std::string &Sentence : Function.Advice)
+    if (std::ranges::find(Advice, Sentence) == Advice.end())
+      Advice.push_back(Sentence);
   return Advice;
 }
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 manual = Path(sys.argv[1]).read_text().replace("`", "")
 documented = set(re.findall(r"^\| ([A-Z_]+) \| ?(.*?) \| (.*) \|$", manual, re.MULTILINE))
-defined = {(row["name"], row["default"], row["meaning"]) for row in json.load(sys.stdin)["variables"]}
+defined = {
+    (row["name"], row["default"], row["meaning"]) for row in json.load(sys.stdin)["variables"]
+}
 
 for row in sorted(defined - documented):
     print("missing from the manual:", *row, sep=" | ")
