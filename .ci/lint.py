@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -51,12 +50,8 @@ def flags_outside_build(path: Path, cuda_home: Path | None) -> list[str]:
         flags += [f"-isystem{cuda_home}/include", f"-isystem{cuda_home}/include/cccl"]
     if path.suffix == ".cu":
         flags += ["--cuda-host-only", "--offload-arch=sm_90", f"--cuda-path={cuda_home}"]
-    text = path.read_text()
-    if "#pragma omp" in text:
+    if "#pragma omp" in path.read_text():
         flags.append("-fopenmp")
-    if "<mpi.h>" in text and shutil.which("mpicxx"):
-        folders = machine.output_of("mpicxx", "--showme:incdirs").split()
-        flags += [f"-isystem{folder}" for folder in folders]
     return flags
 
 

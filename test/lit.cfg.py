@@ -44,7 +44,7 @@ features = {
     "gpu": gpu_arch,
     "cuda": cuda_home,
     "build-tree": (prefix / "unit").is_dir(),
-    "mpi": shutil.which("mpicxx") and shutil.which("mpirun"),
+    "mpi": shutil.which("mpirun"),
     "openmp": machine.clang_has_library(clang, "libomp.so"),
     "sanitizers": machine.clang_has_library(clang, "libclang_rt.asan-x86_64.a"),
     "llvm-headers": (llvm_tools.parent / "include/clang/AST/AST.h").exists(),

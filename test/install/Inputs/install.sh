@@ -3,5 +3,7 @@ set -e
 if [[ -e $1/cmake_install.cmake ]]; then
   cmake --install "$1" --prefix "$2" >/dev/null
 else
-  cp -a "$1" "$2"
+  mkdir -p "$2"
+  cd "$1"
+  cp -a --parents {bin,include,libexec,lib/cmake,lib/pkgconfig}/proteus* lib/lib[Pp]roteus* "$2"
 fi
