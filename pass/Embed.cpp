@@ -8,6 +8,8 @@
 #include "llvm/Support/SHA256.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
+#include <cxxabi.h>
+
 using namespace llvm;
 
 namespace proteus {
@@ -15,6 +17,17 @@ namespace {
 
 /// Programs may use priorities from 101 on.
 constexpr int Priority = 100;
+
+std::string readableName(const std::string &Symbol) {
+  std::string Name = demangle(Symbol);
+  if (Name != Symbol || !Symbol.starts_with("_Z"))
+    return Name;
+  // LLVM gives up on some generic lambdas that the C++ library can read.
+  std::unique_ptr<char, decltype(&std::free)> Other(
+      __cxxabiv1::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, nullptr),
+      std::free);
+  return Other ? Other.get() : Symbol;
+}
 
 Function *makeCaller(Module &M, StringRef Callee, Constant *File) {
   IRBuilder<> Builder(M.getContext());
@@ -37,7 +50,7 @@ Payload describe(const Function &F, const SourceFacts &Facts) {
   P.Kind = Facts.Kind;
   P.Symbol = F.getName();
   // Under -fgpu-rdc a static kernel gets a suffix to make it unique.
-  P.Name = demangle(F.getName().split("__intern__").first);
+  P.Name = readableName(F.getName().split("__intern__").first.str());
   P.Target = Facts.Kind == PayloadKind::Host
                  ? F.getParent()->getTargetTriple().str()
                  : F.getFnAttribute("target-cpu").getValueAsString().str();

@@ -14,6 +14,23 @@ using namespace llvm;
 
 namespace proteus {
 
+namespace {
+
+/// Other tools' annotations name strings that are in no object file.
+void dropAnnotations(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && is_contained({Intrinsic::annotation, Intrinsic::ptr_annotation,
+                              Intrinsic::var_annotation},
+                             Call->getIntrinsicID())) {
+      if (!Call->use_empty())
+        Call->replaceAllUsesWith(Call->getArgOperand(0));
+      Call->eraseFromParent();
+    }
+}
+
+} // namespace
+
 Extractor::Extractor(Module &Source)
     : Target(std::make_unique<Module>("", Source.getContext())) {
   Target->setTargetTriple(Source.getTargetTriple());
@@ -112,6 +129,7 @@ void Extractor::copyBody(Function &Original, Function &Into) {
   if (DISubprogram *Scope = Original.getSubprogram())
     Map.MD()[Scope->getUnit()].reset(Into.getSubprogram()->getUnit());
 
+  dropAnnotations(Into);
   Into.setVisibility(GlobalValue::DefaultVisibility);
   Into.setSection("");
   // -O0 puts both on everything. A variant is optimized all the same.

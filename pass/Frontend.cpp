@@ -84,6 +84,19 @@ private:
     return true;
   }
 
+  bool VisitDeclaratorDecl(DeclaratorDecl *D) override {
+    if (isa<FunctionDecl>(D) || Language.CUDAIsDevice)
+      return true;
+    for (const auto *A : D->specific_attrs<AnnotateAttr>())
+      if (A->getAnnotation() == UserAnnotation &&
+          Warned.insert(A->getLocation()).second)
+        diagnose(D->getASTContext(), DiagnosticsEngine::Warning,
+                 A->getLocation(),
+                 "this annotation has no effect on a variable; put it on a "
+                 "function, and select parameters by index or name");
+    return true;
+  }
+
   bool TraverseLambdaExpr(LambdaExpr *Lambda) override {
     for (const LambdaCapture &Capture : Lambda->captures())
       if (const Expr *Marker = captureMarker(Capture))

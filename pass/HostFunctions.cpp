@@ -46,12 +46,12 @@ GlobalVariable *makeDescriptor(Function &F, const HostPayload &Extracted,
                                ConstantArray::get(Type, Extracted.Addresses),
                                HostTablePrefix);
   }
-  // A program may have an unwinder of its own, linked statically.
-  Constant *RegisterFrame = ConstantPointerNull::get(Pointer);
-  if (!F.doesNotThrow() || F.hasPersonalityFn())
-    RegisterFrame = cast<Constant>(
-        M.getOrInsertFunction("__register_frame", Builder.getVoidTy(), Pointer)
-            .getCallee());
+  // A program may have an unwinder of its own, linked statically, or none.
+  Function *RegisterFrame = M.getFunction("__register_frame");
+  if (!RegisterFrame)
+    RegisterFrame = Function::Create(
+        FunctionType::get(Builder.getVoidTy(), Pointer, false),
+        GlobalValue::ExternalWeakLinkage, "__register_frame", M);
 
   constexpr size_t RuntimeBytes =
       sizeof(abi::HostFunction) - offsetof(abi::HostFunction, State);

@@ -144,6 +144,9 @@ private:
   }
 
   bool fixable(const Expr &At, const Place &Object) {
+    // A launch copies a kernel's parameters as bytes, whatever their type.
+    if (IsKernel && !Object.Indirect)
+      return true;
     if (!Object.Type->isIncompleteType() && !Object.Type->isFunctionType() &&
         Object.Type->isConstantSizeType() &&
         Object.Type.isTriviallyCopyableType(Context) &&

@@ -14,6 +14,10 @@ using namespace proteus;
 
 namespace {
 
+/// An annotated malloc may be called before this library's constructors.
+constinit bool Started = false;
+__attribute__((constructor)) void start() { Started = true; }
+
 /// Runs after the destructors of every library that depends on this one.
 __attribute__((destructor)) void finish() {
   guarded([] {
@@ -35,7 +39,8 @@ void __proteus_set_enabled(bool Enabled) {
 
 void *__proteus_host_variant(proteus::abi::HostFunction *Function,
                              void *const *Args) noexcept {
-  return guarded([&] { return findHostVariant(*Function, Args); });
+  return guarded(
+      [&] { return Started ? findHostVariant(*Function, Args) : nullptr; });
 }
 
 void __proteus_release(const void *File) noexcept {

@@ -16,7 +16,7 @@ namespace proteus {
 class Watcher {
 public:
   static constexpr double HotMilliseconds = 20;
-  static constexpr uint64_t HotLaunches = 1000;
+  static constexpr uint64_t HotLaunches = 200;
   /// A scalar that has changed is fixed after it has held for this many
   /// launches, and eight times as many for each time that proved wrong.
   static constexpr uint64_t SteadyLaunches = 200;

@@ -1,18 +1,23 @@
-// With R the rounded reciprocal of D,
+// With D positive and R its rounded reciprocal,
 //
-//   Q = X * R;  Q = fma(fma(-Q, D, X), R, Q);
+//   Q = X * R;  Q = fma(-fma(Q, D, -X), R, Q);
 //
-// is the correctly rounded X / D, as long as nothing overflows or underflows.
-// The GPU's own division ends the same way, after it has spent most of its time
-// on R. Zero takes the first product; other extremes take a real division.
+// is the correctly rounded X / D, signed zeros included, as long as nothing
+// overflows or underflows. The GPU's own division ends the same way, after it
+// has spent most of its time on R.
+//
+// A branch at each division would keep ptxas from overlapping the loads around
+// it. So a whole stretch of code without side effects runs the short way, and
+// if any of its dividends was extreme, it runs again with real divisions.
 
 #include "compiler/Divide.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 #include <cmath>
 
@@ -20,6 +25,8 @@ using namespace llvm;
 
 namespace proteus {
 namespace {
+
+using Stretch = SmallVector<Instruction *, 0>;
 
 /// Binary exponents within which the remainder is exact.
 struct SafeRange {
@@ -40,62 +47,123 @@ bool isCandidate(const Instruction &I) {
              safeRange(*I.getType()).Divisor;
 }
 
-/// Whether the exponent of \p X is out of range, tested on its top word.
-Value *isExtreme(IRBuilder<> &B, Value *X) {
-  bool Single = X->getType()->isFloatTy();
-  Value *Word = B.CreateBitCast(X, B.getIntNTy(Single ? 32 : 64));
-  if (!Single)
-    Word = B.CreateTrunc(B.CreateLShr(Word, 32), B.getInt32Ty());
-  uint32_t Bias = Single ? 127 : 1023, Shift = Single ? 23 : 20;
-  uint32_t Range = safeRange(*X->getType()).Dividend;
-  return B.CreateICmpUGE(B.CreateSub(B.CreateAnd(Word, INT32_MAX),
-                                     B.getInt32((Bias - Range) << Shift)),
-                         B.getInt32(2 * Range << Shift));
+/// Whether \p I may run twice, the first time with wrong quotients.
+bool isRepeatable(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return isa<IntrinsicInst>(Call) && !Call->isConvergent() &&
+           Call->doesNotAccessMemory() && !Call->mayHaveSideEffects();
+  // A quotient must not reach an address.
+  bool LeavesFloats = !I.getType()->isFPOrFPVectorTy() &&
+                      isa<CastInst, FCmpInst>(I) &&
+                      I.getOperand(0)->getType()->isFPOrFPVectorTy();
+  return !I.mayHaveSideEffects() && !I.isTerminator() && !LeavesFloats &&
+         !isa<PHINode, AllocaInst>(I);
 }
 
-void expand(Instruction &Division) {
-  IRBuilder<> B(&Division);
-  Value *X = Division.getOperand(0), *Divisor = Division.getOperand(1);
+std::vector<Stretch> findStretches(Function &F) {
+  std::vector<Stretch> Found;
+  for (BasicBlock &Block : F) {
+    bool Open = false;
+    for (Instruction &I : Block) {
+      if (!Open && isCandidate(I))
+        Found.emplace_back();
+      Open = (Open || isCandidate(I)) && isRepeatable(I);
+      if (Open)
+        Found.back().push_back(&I);
+    }
+  }
+  return Found;
+}
+
+/// Whether \p X is neither zero nor in range. Integer units do the test, since
+/// the floating-point ones are the busy ones.
+Value *isExtreme(IRBuilder<> &B, Value *X) {
+  bool Single = X->getType()->isFloatTy();
+  Value *Bits = B.CreateBitCast(X, B.getIntNTy(Single ? 32 : 64));
+  Value *Top = B.CreateAnd(
+      Single ? Bits : B.CreateTrunc(B.CreateLShr(Bits, 32), B.getInt32Ty()),
+      INT32_MAX);
+  Value *Any =
+      Single ? Top : B.CreateOr(Top, B.CreateTrunc(Bits, B.getInt32Ty()));
+  uint32_t Bias = Single ? 127 : 1023, Shift = Single ? 23 : 20;
+  uint32_t Range = safeRange(*X->getType()).Dividend;
+  return B.CreateAnd(
+      B.CreateICmpUGE(B.CreateSub(Top, B.getInt32((Bias - Range) << Shift)),
+                      B.getInt32(2 * Range << Shift)),
+      B.CreateIsNotNull(Any));
+}
+
+Value *shortDivision(IRBuilder<> &B, Value *X, Value *Divisor) {
+  if (cast<ConstantFP>(Divisor)->isNegative()) {
+    X = B.CreateFNeg(X);
+    Divisor = B.CreateFNeg(Divisor);
+  }
   Value *Reciprocal = B.CreateFDiv(ConstantFP::get(X->getType(), 1), Divisor);
   Value *Rough = B.CreateFMul(X, Reciprocal);
-  Value *Quotient = B.CreateFMA(B.CreateFMA(Rough, B.CreateFNeg(Divisor), X),
-                                Reciprocal, Rough);
-  BasicBlock *Usual = Division.getParent();
-  MDNode *Rarely = MDBuilder(B.getContext()).createUnlikelyBranchWeights();
-  Instruction *Extreme =
-      SplitBlockAndInsertIfThen(isExtreme(B, X), &Division, false, Rarely);
-  BasicBlock *Zero = Extreme->getParent();
-  B.SetInsertPoint(Extreme);
-  Instruction *NotZero = SplitBlockAndInsertIfThen(
-      B.CreateFCmpUNE(X, ConstantFP::getZero(X->getType())), Extreme, false);
+  Value *Excess = B.CreateFMA(Rough, Divisor, B.CreateFNeg(X));
+  return B.CreateFMA(Excess, B.CreateFNeg(Reciprocal), Rough);
+}
 
-  B.SetInsertPoint(&Division);
-  PHINode *Result = B.CreatePHI(X->getType(), 2);
-  Division.replaceAllUsesWith(Result);
-  Division.moveBefore(NotZero->getIterator());
-  B.SetInsertPoint(Extreme);
-  PHINode *Slow = B.CreatePHI(X->getType(), 2);
-  Slow->addIncoming(Rough, Zero);
-  Slow->addIncoming(&Division, NotZero->getParent());
-  Result->addIncoming(Quotient, Usual);
-  Result->addIncoming(Slow, Extreme->getParent());
-
-  // Without this, the code generator would divide first and then select.
-  B.SetInsertPoint(&Division);
+/// Copies \p Code to \p B, and has what follows use whichever ran last.
+void repeat(const Stretch &Code, IRBuilder<> &B) {
+  BasicBlock *Fast = Code.front()->getParent(), *Slow = B.GetInsertBlock();
+  // Without this, the code generator might divide first and then select.
   B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "", "",
                               /*hasSideEffects=*/true));
+  ValueToValueMapTy Copies;
+  for (Instruction *I : Code) {
+    Instruction *Copy = B.Insert(I->clone());
+    RemapInstruction(Copy, Copies,
+                     RF_IgnoreMissingLocals | RF_NoModuleLevelChanges);
+    Copies[I] = Copy;
+    // Loading again keeps the first results from occupying registers.
+    if (auto *Load = dyn_cast<LoadInst>(Copy);
+        Load && Load->hasMetadata(LLVMContext::MD_invariant_load)) {
+      Load->setVolatile(true);
+      Load->setMetadata(LLVMContext::MD_invariant_load, nullptr);
+    }
+  }
+  auto IsLater = [&](Use &U) {
+    auto *User = cast<Instruction>(U.getUser());
+    return User->getParent() != Fast || isa<PHINode>(User);
+  };
+  B.SetInsertPoint(Slow->getSingleSuccessor()->begin());
+  for (Instruction *I : Code)
+    if (any_of(I->uses(), IsLater)) {
+      PHINode *Either = B.CreatePHI(I->getType(), 2);
+      I->replaceUsesWithIf(Either, IsLater);
+      Either->addIncoming(I, Fast);
+      Either->addIncoming(Copies[I], Slow);
+    }
+}
+
+void expand(const Stretch &Code) {
+  IRBuilder<> B(Code.front());
+  Value *Extreme = B.getFalse();
+  Instruction *Again = SplitBlockAndInsertIfThen(
+      Extreme, Code.back()->getNextNode(), false,
+      MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+  auto *Test = cast<BranchInst>(Code.front()->getParent()->getTerminator());
+  B.SetInsertPoint(Again);
+  repeat(Code, B);
+  for (Instruction *I : Code)
+    if (isCandidate(*I)) {
+      B.SetInsertPoint(I);
+      Extreme = B.CreateOr(isExtreme(B, I->getOperand(0)), Extreme);
+      I->replaceAllUsesWith(
+          shortDivision(B, I->getOperand(0), I->getOperand(1)));
+      I->eraseFromParent();
+    }
+  B.SetInsertPoint(Test);
+  Test->setCondition(B.CreateFreeze(Extreme));
 }
 
 } // namespace
 
 bool expandConstantDivisions(Function &F) {
-  SmallVector<Instruction *> Divisions;
-  for (Instruction &I : instructions(F))
-    if (isCandidate(I))
-      Divisions.push_back(&I);
-  for (Instruction *Division : Divisions)
-    expand(*Division);
-  return !Divisions.empty();
+  std::vector<Stretch> Stretches = findStretches(F);
+  for_each(Stretches, expand);
+  return !Stretches.empty();
 }
 
 } // namespace proteus

@@ -24,7 +24,7 @@ namespace {
 constinit std::array<char, PATH_MAX> OwnFile{};
 
 /// At load time, since the loader's name for us may be a relative path.
-__attribute__((constructor)) void findOwnFile() {
+__attribute__((constructor(101))) void findOwnFile() {
   Dl_info Info{};
   link_map *Map = nullptr;
   dladdr1(OwnFile.data(), &Info, reinterpret_cast<void **>(&Map),

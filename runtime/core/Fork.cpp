@@ -8,7 +8,7 @@ namespace {
 constinit std::mutex Bookkeeping;
 constinit unsigned Generation = 1;
 
-__attribute__((constructor)) void watchForks() {
+__attribute__((constructor(101))) void watchForks() {
   pthread_atfork([] { Bookkeeping.lock(); }, [] { Bookkeeping.unlock(); },
                  [] {
                    ++Generation;

@@ -22,6 +22,8 @@ Expected<Driver> openDriver() {
         Name) "; update it to match the toolkit"};
   PROTEUS_DRIVER_FUNCTIONS(PROTEUS_RESOLVE)
 #undef PROTEUS_RESOLVE
+  Opened.cuFuncGetName = reinterpret_cast<decltype(Opened.cuFuncGetName)>(
+      dlsym(Library, "cuFuncGetName"));
   if (Status Started = Opened.check(Opened.cuInit(0), "cuInit"); !Started)
     return Started.failure();
   return Opened;

@@ -69,6 +69,9 @@ struct Driver {
   PROTEUS_DRIVER_FUNCTIONS(PROTEUS_DECLARE)
 #undef PROTEUS_DECLARE
 
+  /// Null before CUDA 12.3.
+  CUresult (*cuFuncGetName)(const char **Name, CUfunction Function) = nullptr;
+
   /// Opens libcuda and initializes it, once.
   static const Expected<Driver> &get();
 

@@ -1,5 +1,6 @@
 #include "cuda/Graphs.h"
 
+#include "Runtime.h"
 #include "cuda/Registry.h"
 
 namespace proteus {
@@ -20,7 +21,7 @@ bool isDeviceUpdatable([[maybe_unused]] const Driver &Cuda,
 }
 
 void specializeNode(const Driver &Cuda, CUgraphExec Exec, CUgraphNode Node,
-                    const std::vector<Kernel *> &Captured) {
+                    const auto &Stubs) {
   CUgraphNodeType Type{};
   CUDA_KERNEL_NODE_PARAMS Params{};
   if (Cuda.cuGraphNodeGetType(Node, &Type) != CUDA_SUCCESS ||
@@ -30,9 +31,9 @@ void specializeNode(const Driver &Cuda, CUgraphExec Exec, CUgraphNode Node,
     return;
   if (!Params.func)
     Cuda.cuKernelGetFunction(&Params.func, Params.kern);
-  auto Found = std::ranges::find_if(
-      Captured, [&](Kernel *Candidate) { return Candidate->is(Params.func); });
-  if (Found == Captured.end() || isDeviceUpdatable(Cuda, Node))
+  const char *Name = nullptr;
+  if (Cuda.cuFuncGetName(&Name, Params.func) != CUDA_SUCCESS ||
+      !Stubs.contains(Name) || isDeviceUpdatable(Cuda, Node))
     return;
 
   Launch L;
@@ -42,29 +43,34 @@ void specializeNode(const Driver &Cuda, CUgraphExec Exec, CUgraphNode Node,
   L.SharedBytes = Params.sharedMemBytes;
   L.Stream = CU_STREAM_PER_THREAD;
   L.InGraph = true;
-  (*Found)->specializeNode(L, [&](CUfunction Function) {
+  auto Install = [&](CUfunction Function) {
     Params.func = Function;
     Params.kern = nullptr;
     return Cuda.cuGraphExecKernelNodeSetParams(Exec, Node, &Params) ==
            CUDA_SUCCESS;
-  });
+  };
+  // Static kernels in several files may share a name.
+  for (auto [Next, End] = Stubs.equal_range(Name); Next != End; ++Next)
+    if (Kernel *Candidate = findKernel(Next->second);
+        Candidate && Candidate->specializeNode(Params.func, L, Install))
+      return;
 }
 
 } // namespace
 
 void specializeGraph(CUgraphExec Exec, CUgraph Graph) {
-  std::vector<Kernel *> Captured = allKernels();
-  std::erase_if(Captured, [](Kernel *K) { return !K->wasCaptured(); });
-  if (Captured.empty())
+  if (!Runtime::get().enabled() || !Driver::get() ||
+      !Driver::get()->cuFuncGetName)
     return;
   const Driver &Cuda = *Driver::get();
+  auto Stubs = stubsByName();
   size_t Count = 0;
   Cuda.cuGraphGetNodes(Graph, nullptr, &Count);
   std::vector<CUgraphNode> Nodes(Count);
   if (Count != 0 &&
       Cuda.cuGraphGetNodes(Graph, Nodes.data(), &Count) == CUDA_SUCCESS)
     for (CUgraphNode Node : Nodes)
-      specializeNode(Cuda, Exec, Node, Captured);
+      specializeNode(Cuda, Exec, Node, Stubs);
 }
 
 } // namespace proteus

@@ -148,7 +148,6 @@ bool Kernel::launch(const Launch &L) {
     return FallBack(reason::LaunchRefused);
   // A graph records the original, so that the program may inspect and edit it.
   if (Capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-    Captured = true;
     Calls->countCaptured();
     return false;
   }
@@ -166,26 +165,23 @@ bool Kernel::run(Binding &Bound, const Launch &L) {
   else if (Chosen.Function)
     Launched = submit(Aot.Cuda, Chosen.Function, L) == CUDA_SUCCESS;
 
-  if (Chosen.Function && Launched)
-    record()->countSpecialized();
-  else
-    record()->countFallback(Chosen.Function ? reason::LaunchRefused
-                                            : Chosen.Fallback);
+  count(Chosen, Launched);
   return Launched;
 }
 
-bool Kernel::is(CUfunction Function) {
-  Once<Binding> *Known = Bindings.find(currentContextId(*Driver::get()));
-  return Known && Known->peek() && Known->peek()->Aot->Function == Function;
+bool Kernel::specializeNode(CUfunction Function, const Launch &L,
+                            const std::function<bool(CUfunction)> &Install) {
+  Binding *Bound = record() ? bind() : nullptr;
+  if (!Bound || Bound->Aot->Function != Function)
+    return false;
+  Choice Chosen = Bound->Chooser ? Bound->Chooser->choose(*Bound->Aot, L)
+                                 : Choice::original(Bound->Declined);
+  count(Chosen, Chosen.Function && Install(Chosen.Function));
+  return true;
 }
 
-void Kernel::specializeNode(const Launch &L,
-                            const std::function<bool(CUfunction)> &Install) {
-  Binding &Bound = *bind();
-  Choice Chosen = Runtime::get().enabled()
-                      ? Bound.Chooser->choose(*Bound.Aot, L)
-                      : Choice::original(reason::Disabled);
-  if (Chosen.Function && Install(Chosen.Function))
+void Kernel::count(const Choice &Chosen, bool Used) {
+  if (Chosen.Function && Used)
     record()->countSpecialized();
   else
     record()->countFallback(Chosen.Function ? reason::LaunchRefused

@@ -24,14 +24,10 @@ public:
   /// Whether it made the launch. If not, the caller launches the original.
   bool launch(const Launch &L);
 
-  /// Whether \p Function is this kernel in the current context.
-  bool is(CUfunction Function);
-  /// Offers \p Install a variant for a node of an executable graph.
-  void specializeNode(const Launch &L,
+  /// If this is the kernel \p Function of a graph's node, offers \p Install a
+  /// variant for it, and returns true.
+  bool specializeNode(CUfunction Function, const Launch &L,
                       const std::function<bool(CUfunction)> &Install);
-
-  /// Whether a launch of it has been recorded into a graph.
-  bool wasCaptured() const { return Captured; }
 
 private:
   struct Binding {
@@ -47,6 +43,7 @@ private:
   Binding makeBinding(const Driver &Cuda, uint64_t ContextId,
                       CUfunction Function);
   bool run(Binding &Bound, const Launch &L);
+  void count(const Choice &Chosen, bool Used);
 
   const void *Stub;
   std::vector<Source> Sources;
@@ -55,7 +52,6 @@ private:
   GrowingList<uint64_t, Once<Binding>> Bindings; ///< By context.
   /// By payload and model of GPU.
   GrowingList<std::string, Once<std::unique_ptr<Specializer>>> Choosers;
-  std::atomic<bool> Captured = false;
 };
 
 } // namespace proteus

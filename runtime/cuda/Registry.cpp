@@ -65,14 +65,16 @@ Kernel *findKernel(const void *Stub) {
   return Known->Current;
 }
 
-std::vector<Kernel *> allKernels() {
-  std::vector<Kernel *> All;
+std::multimap<std::string, const void *, std::less<>> stubsByName() {
+  std::multimap<std::string, const void *, std::less<>> Stubs;
+  auto Lock = lockRuntime();
   for (const auto &Bucket : registry().Buckets)
-    Bucket.forEach([&](const void *, const Registration &Known) {
-      if (Kernel *Current = Known.Current)
-        All.push_back(Current);
+    Bucket.forEach([&](const void *Stub, const Registration &Known) {
+      if (!Known.Sources.empty())
+        if (std::optional<Payload> P = decodePayload(Known.Sources[0].Bytes))
+          Stubs.emplace(std::move(P->Symbol), Stub);
     });
-  return All;
+  return Stubs;
 }
 
 } // namespace proteus

@@ -15,7 +15,8 @@ void releaseKernels(const void *File);
 /// Null for any other kernel. Takes no lock.
 Kernel *findKernel(const void *Stub);
 
-std::vector<Kernel *> allKernels();
+/// The stubs of all kernels, by their mangled names on the device.
+std::multimap<std::string, const void *, std::less<>> stubsByName();
 
 } // namespace proteus
 

@@ -24,10 +24,7 @@ __device__ void passAround(int Scale, int *Out) {
 __global__ JIT(1) void anySize(int Scale, int *Out) { passAround(Scale, Out); }
 
 // CHECK-DAG: report: inPairs({{.*}} calls=2 specialized=1
-__global__ JIT(1) void __attribute__((cluster_dims(2, 1, 1)))
-inPairs(int Scale, int *Out) {
-  passAround(Scale, Out);
-}
+__global__ JIT(1) void inPairs(int Scale, int *Out) { passAround(Scale, Out); }
 
 static cudaError_t launchClusters(unsigned Size, int *Out) {
   cudaLaunchAttribute Cluster{};
@@ -53,8 +50,11 @@ static void sizeGivenAtTheLaunch() {
   SAME(load(Out + 3), 416);
 }
 
-static void sizeGivenInTheSource() {
+static void sizeGivenByAttributes() {
   int *Out = zeros(4);
+  OK(cudaFuncSetAttribute(inPairs, cudaFuncAttributeRequiredClusterWidth, 2));
+  OK(cudaFuncSetAttribute(inPairs, cudaFuncAttributeRequiredClusterHeight, 1));
+  OK(cudaFuncSetAttribute(inPairs, cudaFuncAttributeRequiredClusterDepth, 1));
   inPairs<<<4, 1>>>(100, Out);
   SAME(load(Out + 2), 302);
   inPairs<<<3, 1>>>(100, Out);
@@ -89,7 +89,7 @@ static void dependentLaunch() {
 
 int main() {
   sizeGivenAtTheLaunch();
-  sizeGivenInTheSource();
+  sizeGivenByAttributes();
   dependentLaunch();
   return Failed;
 }

@@ -59,6 +59,7 @@ static void firstLaunchesBesideACapture() {
          load(There + 1));
 }
 
+// CHECK: built by hand, folded: 1
 static void nodesAddedByHandAndChildGraphs() {
   int N = 4, *Out = zeros(2);
   void *Args[] = {&N, &Out};
@@ -71,6 +72,7 @@ static void nodesAddedByHandAndChildGraphs() {
   N = 1000;
   replay(instantiate(Child));
   SAME(load(Out), 4);
+  printf("built by hand, folded: %d\n", load(Out + 1));
 
   OK(cudaGraphCreate(&Parent, 0));
   OK(cudaGraphAddChildGraphNode(&Node, Parent, nullptr, 0, Child));

@@ -11,7 +11,7 @@
 #include <proteus/JitInterface.h>
 #include <thread>
 
-// CHECK-DAG: report: add({{.*}} calls=8 specialized=8
+// CHECK-DAG: report: add({{.*}} calls=12 specialized=12
 __global__ JIT(1) void add(int N, int *Out) { *Out += N; }
 
 static void launchEachWay(int *Out) {
