@@ -50,7 +50,11 @@ private:
     if (!Result) {
       if (Target == TargetModelType::CUDA)
         orThrow(Runtime::get().toolkit());
-      throw Error(ErrorKind::Compiler, "LLVM IR was refused", Result.message());
+      // "cannot compile NAME: CAUSE"
+      const std::string &Text = Result.message();
+      size_t End = std::min(Text.find(": "), Text.size());
+      throw Error(ErrorKind::Compiler, Text.substr(0, End),
+                  Text.substr(std::min(End + 2, Text.size())));
     }
     if (Result->FromDisk)
       ModuleRecord(Name).countHit();
