@@ -1,6 +1,6 @@
 // LLVMIRJitModule, with no GPU.
 // RUN: %plain_cxx -std=c++17 %s -o module %link
-// RUN: echo 'define i32 @seven() { ret i32 7 }' | llvm-as -o seven.bc
+// RUN: echo 'define i32 @seven() { ret i32 7 }' | opt -o seven.bc
 // RUN: %run ./module | FileCheck %s -DCOMPILED=1
 // RUN: %run ./module | FileCheck %s -DCOMPILED=0
 // CHECK: report: host module {{.*}} calls=3 {{.*}} compiled=[[COMPILED]]
@@ -68,7 +68,7 @@ int main(int Count, char **) {
   EXPECT_THROWS(Compiler, "cannot compile",
                 LLVMIRJitModule("host", Bitcode.substr(0, 100)).compile());
   EXPECT_THROWS(
-      Compiler, "its own value",
+      Compiler, "their own value",
       LLVMIRJitModule("host",
                       "define i32 @f() { %x = add i32 %x, 1\n ret i32 %x }")
           .compile(true));

@@ -1,8 +1,8 @@
 // Each kind of source to each target, and what Program refuses. No GPU is used.
 // REQUIRES: cuda
 // RUN: %plain_cxx -std=c++17 %s -o program %link
-// RUN: llvm-as %S/Inputs/fill.ll -o fill.bc
-// RUN: grep -v datalayout %S/Inputs/fill.ll | llvm-as -o no-layout.bc
+// RUN: opt %S/Inputs/fill.ll -o fill.bc
+// RUN: grep -v ^target %S/Inputs/fill.ll | opt -o no-layout.bc
 // RUN: ./program 2>&1 | FileCheck %s
 // RUN: env -u CUDA_HOME ./program "set PROTEUS_CUDA_HOME, CUDA_HOME or CUDA_PATH"
 
