@@ -95,6 +95,8 @@ Words nvccFlags(const CppSource &Source, const std::string &Arch,
   }
   append(Flags, {"-shared", "-Xcompiler=-fPIC", "-Xlinker=-Bsymbolic",
                  "-cudart=shared", "-L" + Kit.LibraryDir});
+  if (Kit.Major >= 13) // So that getKernel finds the kernels' stubs.
+    Flags.emplace_back("--device-entity-has-hidden-visibility=false");
   if (!hasArgument(Source, {"-O", "--optimize"}))
     Flags.emplace_back("-O3");
   // GCC would have all modules share the static variables of inline functions.

@@ -1,9 +1,10 @@
 // Launches the kernels of source modules, made by Clang and by nvcc.
 // REQUIRES: gpu
 // RUN: %plain_cuda -std=c++17 %s -o launch %cuda_link
-// RUN: %run ./launch clang
-// RUN: %run ./launch nvcc
-// RUN: %run ./launch ir
+// RUN: %run ./launch clang | FileCheck %s
+// RUN: %run ./launch nvcc | FileCheck %s
+// RUN: %run ./launch ir | grep "report: cuda module .* calls=1"
+// CHECK: report: total<1024>: calls=1 {{.*}} compiled=2
 
 #include "Inputs/Gpu.h"
 
