@@ -22,7 +22,7 @@ built=$tree/${path#*/_deps/proteus-build/}
 [[ -f $built ]] || exec "${command[@]}"
 
 if mkdir "${path%%.dir/*}.dir/preprocessed" 2>/dev/null; then
-  "${command[@]}" -E
+  "${command[@]}" -E -Qunused-arguments
 fi
 cp "$built" "$object"
 echo "$object:" >"$depfile"
