@@ -18,7 +18,7 @@ while (($#)); do
 done
 
 path=$(realpath -m "$object")
-built=$tree/${path#*/_deps/proteus-build/}
+built=$tree/${path##*/_deps/proteus-build/}
 [[ -f $built ]] || exec "${command[@]}"
 
 if mkdir "${path%%.dir/*}.dir/preprocessed" 2>/dev/null; then
