@@ -42,6 +42,28 @@ StringRef whyNotCopy(const Function &F) {
   return {};
 }
 
+/// Link-time optimization crashes on a table that holds an ifunc's address.
+Function &thunkFor(GlobalValue &Callee, const CallBase &Model) {
+  FunctionType *Type = Model.getFunctionType();
+  Function *Thunk =
+      Function::createWithDefaultAttr(Type, GlobalValue::InternalLinkage, 0,
+                                      "proteus.thunk", Callee.getParent());
+  AttributeList Passing =
+      Model.getAttributes().removeFnAttributes(Callee.getContext());
+  Thunk->setAttributes(Passing);
+  Thunk->addFnAttr("thunk");
+  IRBuilder<> Builder(BasicBlock::Create(Callee.getContext(), "", Thunk));
+  SmallVector<Value *> Args(make_pointer_range(Thunk->args()));
+  CallInst *Call = Builder.CreateCall(Type, &Callee, Args);
+  Call->setAttributes(Passing);
+  Call->setTailCallKind(CallInst::TCK_MustTail);
+  if (Call->getType()->isVoidTy())
+    Builder.CreateRetVoid();
+  else
+    Builder.CreateRet(Call);
+  return *Thunk;
+}
+
 class HostExtractor {
 public:
   HostExtractor(Function &Root, const Annotations &All)
@@ -70,7 +92,12 @@ public:
       }
       P.Bound.push_back(
           GlobalValue::dropLLVMManglingEscape(StandIn.getName()).str());
-      Result.Addresses.push_back(Original);
+      bool NeedsThunk = isa<GlobalIFunc>(Original) &&
+                        !cast<Function>(StandIn).hasAddressTaken();
+      Result.Addresses.push_back(
+          NeedsThunk
+              ? &thunkFor(*Original, *cast<CallBase>(StandIn.user_back()))
+              : Original);
     }
     P.Tiny = isTiny();
     Result.Bytes = packPayload(P, &IR.module());

@@ -17,6 +17,7 @@
 #include "Annotations.h"
 #include "proteus/ABI.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/MDBuilder.h"
 

@@ -14,10 +14,6 @@ using namespace clang;
 namespace proteus {
 namespace {
 
-/// The runtime keeps a bit for each pointer, and watches few scalars.
-constexpr size_t MaxPointers = 64;
-constexpr size_t MaxScalars = 64;
-
 /// Calls \p Visit on \p S and all within it, except the bodies of lambdas.
 void forEachStatement(const Stmt &S,
                       llvm::function_ref<void(const Stmt &)> Visit) {
@@ -89,8 +85,8 @@ public:
     for (const CallExpr *Marker : findMarkers(*F.getBody()))
       readMarker(*Marker);
     if (IsKernel) {
-      Result.Pointers = unselected(Leaves::Pointers, MaxPointers);
-      Result.Scalars = unselected(Leaves::Scalars, MaxScalars);
+      Result.Pointers = unselected(Leaves::Pointers);
+      Result.Scalars = unselected(Leaves::Scalars);
     }
     return std::move(Result);
   }
@@ -332,12 +328,12 @@ private:
     return false;
   }
 
-  std::vector<Slot> unselected(Leaves Wanted, size_t Limit) const {
+  std::vector<Slot> unselected(Leaves Wanted) const {
     std::vector<Slot> Slots;
     for (unsigned Position = 0; Position != Positions; ++Position)
       if (Place Object = parameterPlace(F, Position); !Object.Indirect)
         for (Slot &S : findSlots(Context, Object, Wanted))
-          if (Slots.size() < Limit && !overlaps(Result.Fixed, S))
+          if (Slots.size() < MaxWatched && !overlaps(Result.Fixed, S))
             Slots.push_back(std::move(S));
     return Slots;
   }

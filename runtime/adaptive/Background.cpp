@@ -1,9 +1,10 @@
 #include "adaptive/Background.h"
 
-#include "core/Detach.h"
+#include "core/Install.h"
 #include "format/Wire.h"
 #include "support/Files.h"
 #include "support/Signals.h"
+#include "support/Subprocess.h"
 
 #include <sys/mman.h>
 #include <thread>

@@ -92,9 +92,9 @@ public:
                        "kernel") &&
                   call("Complete", Handle);
     // Some errors are only in the log.
-    std::string Errors = fetch("GetErrorLog").c_str();
+    std::string Errors = fetch("GetErrorLog");
     if (!Linked || StringRef(Errors).contains_insensitive("error"))
-      return Failure{"nvJitLink: " + complaint(Errors)};
+      return Failure{"nvJitLink: " + complaint(StringRef(Errors).rtrim('\0'))};
     return finish(fetch("GetLinkedCubin"), fetch("GetInfoLog"));
   }
 

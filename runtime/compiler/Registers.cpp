@@ -18,9 +18,9 @@ constexpr uint32_t WarpSize = 32, MostWarps = 64;
 /// With this many warps, latency is usually hidden.
 constexpr uint32_t EnoughWarps = 24;
 /// Spills up to this stay in the L1 cache, and cost less than idle time.
-constexpr uint32_t CheapSpillBytes = 64;
+constexpr uint32_t CheapSpillBytes = 16;
 /// With fewer warps than this, more of them are worth larger spills.
-constexpr uint32_t FewWarps = 16, TolerableSpillBytes = 256;
+constexpr uint32_t FewWarps = 16, TolerableSpillBytes = 64;
 
 class Occupancy {
 public:

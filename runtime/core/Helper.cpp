@@ -1,9 +1,10 @@
 #include "core/Helper.h"
 
-#include "core/Detach.h"
 #include "core/Fork.h"
+#include "core/Install.h"
 #include "format/Wire.h"
 #include "support/Files.h"
+#include "support/Subprocess.h"
 #include "support/Text.h"
 
 #include <csignal>
@@ -134,7 +135,7 @@ std::unique_ptr<HelperPool::Process> HelperPool::takeIdle() {
 Expected<CompileResult> HelperPool::run(const CompileJob &Job) {
   std::string Message = wire::encode(wire::encode(Job));
   // An idle helper leaves after a while, so only a new one's death is a crash.
-  for (std::unique_ptr<Process> Helper = takeIdle();; Helper.reset()) {
+  for (std::unique_ptr<Process> Helper = takeIdle();; Helper = nullptr) {
     bool IsNew = !Helper;
     if (IsNew) {
       Expected<std::unique_ptr<Process>> Started = Process::start();
@@ -146,8 +147,9 @@ Expected<CompileResult> HelperPool::run(const CompileJob &Job) {
     if (Result) {
       auto Lock = lockRuntime();
       Idle.push_back(std::move(Helper));
+      return Result;
     }
-    if (Result || IsNew || Helper->timedOut())
+    if (IsNew || Helper->timedOut())
       return Result;
   }
 }

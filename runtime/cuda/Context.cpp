@@ -3,12 +3,8 @@
 namespace proteus {
 
 uint64_t currentContextId(const Driver &Cuda) {
-  CUcontext Context = nullptr;
   unsigned long long Id = 0;
-  if (Cuda.cuCtxGetCurrent(&Context) != CUDA_SUCCESS || !Context ||
-      Cuda.cuCtxGetId(Context, &Id) != CUDA_SUCCESS)
-    return 0;
-  return Id + 1;
+  return Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS ? Id + 1 : 0;
 }
 
 Status copyAside(const Driver &Cuda, CUdeviceptr To, CUdeviceptr From,

@@ -141,9 +141,10 @@ bool Kernel::launch(const Launch &L) {
   if (!Bound->Chooser)
     return FallBack(Bound->Declined);
 
+  // The legacy stream cannot be captured.
   CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (Bound->Aot->Cuda.cuStreamIsCapturing(L.Stream, &Capture) !=
-          CUDA_SUCCESS ||
+  if ((L.Stream && Bound->Aot->Cuda.cuStreamIsCapturing(L.Stream, &Capture) !=
+                       CUDA_SUCCESS) ||
       !Bound->Aot->accepts(L))
     return FallBack(reason::LaunchRefused);
   // A graph records the original, so that the program may inspect and edit it.

@@ -53,7 +53,7 @@ public:
 
   const Driver &Cuda;
   const uint64_t ContextId;
-  const CUfunction Function;
+  CUfunction Function;
   const KernelPreferences &Preferences;
   CUdevice Device = 0;
 

@@ -1,6 +1,7 @@
 // Two pointers are apart if the ranges that the kernel accesses through them do
-// not meet, or if they belong to different allocations. Only written pointers
-// are looked up, which keeps a launch cheap.
+// not meet, or if they belong to different allocations; either only if the
+// written memory has no second address. Only written pointers are looked up,
+// which keeps a launch cheap.
 //
 // Allocations are often adjacent, so a pointer to the start of one may really
 // be the end of the one before. That matters only if it is accessed backwards.
@@ -9,59 +10,48 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace proteus {
 namespace {
 
-/// Code with one-based or halo indexes keeps pointers a little outside their
+/// Code with one-based or halo indexes keeps pointers a little below their
 /// allocation. C++ forbids it, but within this distance it is allowed for.
 constexpr uint64_t Bias = uint64_t{64} << 10;
+constexpr uint64_t AllocationAlignment = 256;
 
 struct Pointer {
   uint64_t Address;
-  const Footprint &Accessed;
-
-  bool used() const {
-    return Address != 0 && (Accessed.Read || Accessed.Written);
-  }
-  bool goesBack() const { return Accessed.Begin < 0; }
+  int64_t Begin, End; ///< The addresses that are accessed.
+  uint8_t Index;
+  bool Written, GoesBack;
 };
 
-bool rangesMeet(const Pointer &A, const Pointer &B) {
-  __extension__ using Wide = __int128;
-  return Wide{A.Address} + A.Accessed.Begin <
-             Wide{B.Address} + B.Accessed.End &&
-         Wide{B.Address} + B.Accessed.Begin < Wide{A.Address} + A.Accessed.End;
+int64_t advance(uint64_t Address, int64_t Offset) {
+  int64_t Sum = 0;
+  if (__builtin_add_overflow(Address, Offset, &Sum))
+    return Offset < 0 ? INT64_MIN : INT64_MAX;
+  return Sum;
 }
 
 /// All that \p Written may belong to; nothing if that is not known.
 std::optional<Allocation> home(const Pointer &Written,
                                const Allocations &Memory) {
   std::optional<Allocation> Own = Memory.at(Written.Address);
-  if (!Own || (Own->Begin == Written.Address && Written.goesBack()))
+  if (!Own || (Own->Begin == Written.Address && Written.GoesBack))
     if (std::optional<Allocation> Before = Memory.at(Written.Address - 1))
       Own = Allocation{Before->Begin, Own ? Own->End : Before->End,
                        Before->MappedOnce && (!Own || Own->MappedOnce)};
   return Own && Own->MappedOnce ? Own : std::nullopt;
 }
 
-bool mayShareAllocation(const Pointer &Written, const Allocation &Home,
-                        const Pointer &Other, const Allocations &Memory) {
-  if (Other.Address >= Home.Begin && Other.Address < Home.End)
-    return true;
-  if (Other.Address == Home.End && Other.goesBack())
-    return true;
-  if (std::max(Written.Address, Other.Address) -
-          std::min(Written.Address, Other.Address) >
-      Bias)
+bool mayOverlap(const Pointer &Written, const Allocation &Home,
+                const Pointer &Other) {
+  if (Written.End <= Other.Begin || Other.End <= Written.Begin)
     return false;
-  // The lower one may be biased, unless it starts an allocation.
-  uint64_t Lower = std::min(Written.Address, Other.Address);
-  if (Lower == Home.Begin)
-    return false;
-  std::optional<Allocation> Found = Memory.at(Lower);
-  return !Found || Found->Begin != Lower;
+  if (Other.Address >= Home.Begin && Other.Address < Home.End + Other.GoesBack)
+    return true;
+  auto [Lower, Upper] = std::minmax(Written.Address, Other.Address);
+  return Upper - Lower <= Bias && Lower % AllocationAlignment != 0;
 }
 
 } // namespace
@@ -69,26 +59,37 @@ bool mayShareAllocation(const Pointer &Written, const Allocation &Home,
 bool groupPointers(std::span<const uint64_t> Pointers,
                    std::span<const Footprint> Footprints,
                    const Allocations &Memory, std::span<uint8_t> Groups) {
+  std::array<Pointer, MaxWatched> Storage;
+  size_t Count = 0;
+  for (size_t I = 0; I != Pointers.size(); ++I)
+    if (const Footprint &F = Footprints[I];
+        Pointers[I] && (F.Read || F.Written))
+      Storage[Count++] = {Pointers[I],
+                          advance(Pointers[I], F.Begin),
+                          advance(Pointers[I], F.End),
+                          static_cast<uint8_t>(I),
+                          F.Written,
+                          F.Begin < 0};
+  if (Count < 2)
+    return false;
+
   std::iota(Groups.begin(), Groups.end(), 0);
   bool Linked = false;
-  for (size_t W = 0; W != Pointers.size(); ++W) {
-    Pointer Written{Pointers[W], Footprints[W]};
-    if (!Written.used() || !Written.Accessed.Written)
+  std::optional<Allocation> Home;
+  for (const Pointer &Written : std::span(Storage.data(), Count)) {
+    if (!Written.Written)
       continue;
-    std::optional<Allocation> Home;
-    bool LookedUp = false;
-    for (size_t I = 0; I != Pointers.size(); ++I) {
-      Pointer Other{Pointers[I], Footprints[I]};
-      if (Groups[I] == Groups[W] || !Other.used())
+    // Buffers from one pool need one look-up.
+    if (!Home || Written.Address <= Home->Begin ||
+        Written.Address >= Home->End || Written.GoesBack)
+      Home = home(Written, Memory);
+    for (const Pointer &Other : std::span(Storage.data(), Count)) {
+      if (&Other == &Written || (Home && !mayOverlap(Written, *Home, Other)))
         continue;
-      if (!std::exchange(LookedUp, true))
-        Home = home(Written, Memory);
-      if (Home && !(mayShareAllocation(Written, *Home, Other, Memory) &&
-                    rangesMeet(Written, Other)))
-        continue;
-      uint8_t Kept = std::min(Groups[I], Groups[W]);
-      uint8_t Merged = std::max(Groups[I], Groups[W]);
-      std::ranges::replace(Groups, Merged, Kept);
+      uint8_t First = Groups[Written.Index], Second = Groups[Other.Index];
+      if (First != Second)
+        std::ranges::replace(Groups, std::max(First, Second),
+                             std::min(First, Second));
       Linked = true;
     }
   }

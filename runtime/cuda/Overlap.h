@@ -4,6 +4,7 @@
 #ifndef PROTEUS_CUDA_OVERLAP_H
 #define PROTEUS_CUDA_OVERLAP_H
 
+#include "format/Payload.h"
 #include "format/Request.h"
 
 #include <optional>
@@ -26,8 +27,8 @@ protected:
   ~Allocations() = default;
 };
 
-/// Sets each pointer's group to the lowest index among those that it is linked
-/// with by a possible overlap with a write. Tells whether any are so linked.
+/// Tells whether any pointers are linked by a possible overlap with a write. If
+/// so, sets each one's group to the lowest index that it is linked with.
 bool groupPointers(std::span<const uint64_t> Pointers,
                    std::span<const Footprint> Footprints,
                    const Allocations &Memory, std::span<uint8_t> Groups);

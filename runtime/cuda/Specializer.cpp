@@ -62,7 +62,7 @@ Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
     Selected.Fixed.clear();
     Selected.Regions.clear();
   }
-  if (!Opts.SpecializePointers || Selected.Pointers.size() > MaxPointers)
+  if (!Opts.SpecializePointers || Selected.Pointers.size() > MaxWatched)
     Selected.Pointers.clear();
   // With a count, a region can be left out of a graph's variant.
   for (Region &R : Selected.Regions)
@@ -97,7 +97,7 @@ Choice Specializer::choose(Original &Aot, const Launch &L) {
     const Slot &Scalar = Selected.Scalars[std::countr_zero(Left)];
     packSlot(Scalar, L.Args[Scalar.Param], K);
   }
-  std::array<uint64_t, MaxPointers> Storage;
+  std::array<uint64_t, MaxWatched> Storage;
   std::span Pointers(Storage.data(), Selected.Pointers.size());
   for (size_t I = 0; const Slot &S : Selected.Pointers)
     std::memcpy(&Pointers[I++], static_cast<char *>(L.Args[S.Param]) + S.Offset,
@@ -178,7 +178,7 @@ Specializer::Entry *Specializer::find(const Key &K) {
 Specializer::Entry *
 Specializer::separatePointers(Entry &Hopeful, const Artifact &Built,
                               std::span<const uint64_t> Pointers, Key &K) {
-  std::array<uint8_t, MaxPointers> Storage;
+  std::array<uint8_t, MaxWatched> Storage;
   std::span Groups(Storage.data(), Pointers.size());
   // Without footprints, the compile failed or made no use of the facts.
   if (Built.Footprints.size() != Pointers.size() ||
@@ -216,6 +216,7 @@ Order Specializer::order(const Key &K) const {
       Settings.Dims,
       Settings.Dims && Settings.DimsRange,
       static_cast<uint32_t>(Launched.MostThreadsInX),
+      0,
       Settings.LaunchBounds ? std::max(Threads, Settings.TunedMaxThreads) : 0,
       OriginalRegisters};
   Request.Options = Settings.Code;

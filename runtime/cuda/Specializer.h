@@ -19,8 +19,6 @@ public:
   Choice choose(Original &Aot, const Launch &L);
 
 private:
-  static constexpr size_t MaxPointers = 64;
-
   /// The part of a key that follows the arguments. It has no padding.
   struct Shape {
     uint64_t Misaligned = 0; ///< A bit for each pointer.

@@ -80,6 +80,10 @@ struct Region {
   }
 };
 
+/// A kernel has at most this many Pointers, and as many Scalars, since the
+/// runtime keeps a bit for each.
+inline constexpr size_t MaxWatched = 64;
+
 /// What the source says about one function.
 struct Selection {
   std::vector<Slot> Fixed; ///< Selected bytes of the arguments themselves.

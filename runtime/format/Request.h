@@ -54,12 +54,15 @@ struct LaunchShape {
   /// A bound on the grid's threads along x, or zero. It shows that index
   /// arithmetic does not wrap.
   uint32_t MostThreadsInX = 0;
+  /// A hint: the grid has no more blocks than this for each multiprocessor.
+  /// Zero where it fills them.
+  uint32_t BlocksPerSM = 0;
   uint32_t MaxThreads = 0;        ///< The launch bound, or zero.
   uint32_t OriginalRegisters = 0; ///< Of the ahead-of-time kernel.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.MostThreadsInX,
-          S.MaxThreads, S.OriginalRegisters);
+          S.BlocksPerSM, S.MaxThreads, S.OriginalRegisters);
   }
 };
 

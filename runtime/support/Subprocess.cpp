@@ -5,9 +5,12 @@
 #include "support/Signals.h"
 #include "support/Text.h"
 
+#include <algorithm>
 #include <fcntl.h>
+#include <functional>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,15 +22,28 @@ extern "C" int __clone(int (*Run)(void *), void *Stack, int Flags, void *Data,
 namespace proteus {
 namespace {
 
-/// Starts a child with clean signal settings and one descriptor for its output.
+std::vector<char *> pointersTo(const std::vector<std::string> &Strings) {
+  std::vector<char *> Pointers;
+  Pointers.reserve(Strings.size() + 1);
+  for (const std::string &S : Strings)
+    Pointers.push_back(const_cast<char *>(S.c_str()));
+  Pointers.push_back(nullptr);
+  return Pointers;
+}
+
+/// Starts a child with clean signal settings and no descriptors but three.
 class Spawner {
 public:
-  explicit Spawner(int Output) {
+  explicit Spawner(const std::array<int, 3> &Streams, short Flags = 0) {
     posix_spawn_file_actions_init(&Actions);
-    posix_spawn_file_actions_adddup2(&Actions, Output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&Actions, Output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null",
-                                     O_RDONLY, 0);
+    // Copies above 2, in case the application has closed its own streams.
+    for (int Fd = 0; Fd != 3; ++Fd) {
+      Copies[Fd] = Descriptor(fcntl(Streams[Fd], F_DUPFD_CLOEXEC, 3));
+      if (Copies[Fd])
+        posix_spawn_file_actions_adddup2(&Actions, Copies[Fd].get(), Fd);
+      else
+        posix_spawn_file_actions_addopen(&Actions, Fd, "/dev/null", O_RDWR, 0);
+    }
 #if __GLIBC_PREREQ(2, 34)
     posix_spawn_file_actions_addclosefrom_np(&Actions, STDERR_FILENO + 1);
 #endif
@@ -38,8 +54,8 @@ public:
     posix_spawnattr_setsigmask(&Attributes, &Signals);
     sigfillset(&Signals);
     posix_spawnattr_setsigdefault(&Attributes, &Signals);
-    posix_spawnattr_setflags(&Attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&Attributes, Flags | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETSIGDEF);
   }
   Spawner(const Spawner &) = delete;
   Spawner &operator=(const Spawner &) = delete;
@@ -48,27 +64,23 @@ public:
     posix_spawn_file_actions_destroy(&Actions);
   }
 
-  Expected<pid_t> start(const std::vector<std::string> &Arguments) const {
+  Expected<pid_t> start(const std::vector<std::string> &Arguments,
+                        char **Environment) const {
     std::string Path = Arguments[0];
     if (Path.find('/') == std::string::npos)
       Path = findProgram(Path);
     if (Path.empty())
       return Failure{"cannot run " + Arguments[0] + ": it is not on PATH"};
 
-    std::vector<char *> Argv;
-    Argv.reserve(Arguments.size() + 1);
-    for (const std::string &Argument : Arguments)
-      Argv.push_back(const_cast<char *>(Argument.c_str()));
-    Argv.push_back(nullptr);
-
     pid_t Child = 0;
     if (int Error = posix_spawn(&Child, Path.c_str(), &Actions, &Attributes,
-                                Argv.data(), environ))
+                                pointersTo(Arguments).data(), Environment))
       return systemFailure("run", Path, Error);
     return Child;
   }
 
 private:
+  std::array<Descriptor, 3> Copies;
   posix_spawn_file_actions_t Actions{};
   posix_spawnattr_t Attributes{};
 };
@@ -79,7 +91,8 @@ Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments) {
     return systemFailure("make a pipe for", Arguments[0]);
   Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
 
-  Expected<pid_t> Child = Spawner(WriteEnd.get()).start(Arguments);
+  Expected<pid_t> Child =
+      Spawner({-1, WriteEnd.get(), WriteEnd.get()}).start(Arguments, environ);
   if (!Child)
     return Child.failure();
   WriteEnd = Descriptor();
@@ -100,30 +113,36 @@ bool childrenAreReaped() {
   return Action.sa_handler != SIG_DFL || (Action.sa_flags & SA_NOCLDWAIT);
 }
 
-/// Runs the program from a process in between, which has signal settings of its
-/// own. That one sends no SIGCHLD, so the application's waits do not see it. It
+/// Runs \p Work in a process in between, which has signal settings of its own.
+/// That one sends no SIGCHLD, so the application's waits do not see it. It
 /// borrows our memory while this thread is suspended, as after vfork.
-Expected<ProgramOutput>
-runAsGrandchild(const std::vector<std::string> &Arguments) {
-  struct Job {
-    const std::vector<std::string> &Arguments;
-    Expected<ProgramOutput> Result;
-  } Work{Arguments, Failure{"the run of " + Arguments[0] + " was cut short"}};
+bool runInBetween(std::function<void()> Work) {
   auto Run = [](void *Opaque) {
-    Job &Work = *static_cast<Job *>(Opaque);
     signal(SIGCHLD, SIG_DFL);
-    Work.Result = runAsChild(Work.Arguments);
+    (*static_cast<std::function<void()> *>(Opaque))();
     return 0;
   };
-
   std::vector<char> Stack(size_t{256} << 10);
   BlockedSignals Blocked;
-  pid_t Between = __clone(Run, Stack.data() + Stack.size(),
-                          CLONE_VM | CLONE_VFORK | CLONE_FILES, &Work);
-  if (Between < 0)
-    return systemFailure("run", Arguments[0]);
-  waitpid(Between, nullptr, __WALL);
-  return std::move(Work.Result);
+  pid_t Between =
+      __clone(Run, Stack.data() + Stack.size(), CLONE_VM | CLONE_VFORK, &Work);
+  if (Between > 0)
+    waitpid(Between, nullptr, __WALL);
+  return Between > 0;
+}
+
+std::vector<std::string>
+environmentWith(const std::vector<std::string> &Settings) {
+  std::vector<std::string> All = Settings;
+  for (char **Entry = environ; Entry && *Entry && !getauxval(AT_SECURE);
+       ++Entry) {
+    std::string_view Text = *Entry;
+    if (std::ranges::none_of(Settings, [&](const std::string &Setting) {
+          return Setting.starts_with(Text.substr(0, Text.find('=') + 1));
+        }))
+      All.emplace_back(Text);
+  }
+  return All;
 }
 
 } // namespace
@@ -145,8 +164,29 @@ std::string findProgram(const std::string &Name) {
 Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments) {
   if (Arguments.empty())
     return Failure{"no program was named to run"};
-  return childrenAreReaped() ? runAsGrandchild(Arguments)
-                             : runAsChild(Arguments);
+  if (!childrenAreReaped())
+    return runAsChild(Arguments);
+  Expected<ProgramOutput> Result =
+      Failure{"the run of " + Arguments[0] + " was cut short"};
+  if (!runInBetween([&] { Result = runAsChild(Arguments); }))
+    return systemFailure("run", Arguments[0]);
+  return Result;
+}
+
+Expected<pid_t> startDetached(const std::vector<std::string> &Arguments,
+                              const std::array<int, 3> &Streams,
+                              std::vector<std::string> Settings) {
+  // Profilers and MPI tools that are preloaded are meant for the application.
+  Settings.emplace_back("LD_PRELOAD=");
+  std::vector<std::string> Environment = environmentWith(Settings);
+  Spawner Starter(Streams, POSIX_SPAWN_SETSID);
+  // Under Valgrind and QEMU the memory is not shared, and this stays.
+  Expected<pid_t> Started = 0;
+  if (!runInBetween([&] {
+        Started = Starter.start(Arguments, pointersTo(Environment).data());
+      }))
+    return systemFailure("run", Arguments[0]);
+  return Started;
 }
 
 } // namespace proteus

@@ -3,8 +3,10 @@ add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Compile.cpp
   Doctor.cpp
   Env.cpp
+  Fill.cpp
   Inspect.cpp
-  Report.cpp ReportSummary.cpp)
+  Report.cpp ReportSummary.cpp
+  Tuned.cpp)
 target_link_libraries(proteus-tool PRIVATE proteus_objects)
 set_target_properties(proteus-tool PROPERTIES OUTPUT_NAME proteus)
 install(TARGETS proteus-tool RUNTIME DESTINATION bin)

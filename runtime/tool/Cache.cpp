@@ -59,13 +59,6 @@ struct Listing {
   }
 };
 
-Options optionsFor(const Arguments &Args) {
-  Options Opts = loadOptions();
-  Opts.CacheDir = Args.value("--dir").value_or(Opts.CacheDir);
-  Opts.UseStoredCache = true;
-  return Opts;
-}
-
 Expected<std::vector<Listing>> readListings(const Store &Entries) {
   Expected<std::vector<EntryFile>> Files = Entries.list();
   if (!Files)
@@ -121,7 +114,7 @@ std::string describe(const Usage &Held) {
 }
 
 ExitStatus runList(const Arguments &Args) {
-  const Store Entries = storeFor(optionsFor(Args));
+  const Store Entries = storeFor(cacheOptions(Args));
   Expected<std::vector<Listing>> Listings = readListings(Entries);
   if (!Listings)
     return fail(Listings.message());
@@ -148,7 +141,7 @@ ExitStatus runList(const Arguments &Args) {
 }
 
 ExitStatus runShow(const Arguments &Args) {
-  const Store Entries = storeFor(optionsFor(Args));
+  const Store Entries = storeFor(cacheOptions(Args));
   Expected<std::vector<Listing>> Listings = readListings(Entries);
   if (!Listings)
     return fail(Listings.message());
@@ -187,7 +180,7 @@ ExitStatus runShow(const Arguments &Args) {
 }
 
 ExitStatus runVerify(const Arguments &Args) {
-  const Store Entries = storeFor(optionsFor(Args));
+  const Store Entries = storeFor(cacheOptions(Args));
   Expected<std::vector<Listing>> Listings = readListings(Entries);
   if (!Listings)
     return fail(Listings.message());
@@ -238,7 +231,7 @@ void printRemoval(const Arguments &Args, const Store &Entries,
 }
 
 ExitStatus runPrune(const Arguments &Args) {
-  const Store Entries = storeFor(optionsFor(Args));
+  const Store Entries = storeFor(cacheOptions(Args));
   Usage Target = Entries.limit();
   if (std::optional<std::string> Text = Args.value("--max-size")) {
     std::optional<uint64_t> Size = parseSize(*Text);
@@ -268,7 +261,7 @@ ExitStatus runPrune(const Arguments &Args) {
 }
 
 ExitStatus runClear(const Arguments &Args) {
-  const Options Opts = optionsFor(Args);
+  const Options Opts = cacheOptions(Args);
   const Store Entries = storeFor(Opts);
   Expected<Usage> Removed = Entries.clear();
   if (!Removed)
@@ -283,8 +276,6 @@ ExitStatus runClear(const Arguments &Args) {
   return Succeeded;
 }
 
-constexpr Flag DirFlag{"--dir", "FOLDER",
-                       "The cache, in place of PROTEUS_CACHE_DIR."};
 constexpr Flag CommonFlags[] = {DirFlag, JsonFlag};
 constexpr Flag PruneFlags[] = {
     {"--max-size", "SIZE", "The limit, in place of PROTEUS_CACHE_MAX_SIZE."},

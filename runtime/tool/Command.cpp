@@ -82,4 +82,11 @@ Options loadOptions() {
   return Opts;
 }
 
+Options cacheOptions(const Arguments &Args) {
+  Options Opts = loadOptions();
+  Opts.CacheDir = Args.value("--dir").value_or(Opts.CacheDir);
+  Opts.UseStoredCache = true;
+  return Opts;
+}
+
 } // namespace proteus::tool

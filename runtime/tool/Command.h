@@ -24,6 +24,8 @@ struct Flag {
 };
 
 inline constexpr Flag JsonFlag{"--json", nullptr, "Print JSON."};
+inline constexpr Flag DirFlag{"--dir", "FOLDER",
+                              "The cache, in place of PROTEUS_CACHE_DIR."};
 
 /// A command line, sorted into flags and operands.
 class Arguments {
@@ -52,9 +54,9 @@ struct Command {
 };
 
 extern const Command DoctorCommand, EnvCommand, InspectCommand, ReportCommand;
-extern const Command CompileCommand;
+extern const Command CompileCommand, TunedCommand;
 extern const Command CacheListCommand, CacheShowCommand, CacheVerifyCommand,
-    CachePruneCommand, CacheClearCommand;
+    CachePruneCommand, CacheClearCommand, CacheFillCommand;
 
 /// Print "proteus: error: MESSAGE", and give the status to exit with.
 ExitStatus fail(std::string_view Message);
@@ -65,6 +67,8 @@ void print(std::string_view Text);
 
 /// The options of the environment. Prints their warnings.
 Options loadOptions();
+/// The same, for a command on the cache that takes DirFlag.
+Options cacheOptions(const Arguments &Args);
 
 } // namespace proteus::tool
 

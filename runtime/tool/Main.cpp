@@ -16,12 +16,14 @@ const Command *const Commands[] = {
     &EnvCommand,         //
     &InspectCommand,     //
     &ReportCommand,      //
+    &TunedCommand,       //
     &CompileCommand,     //
     &CacheListCommand,   //
     &CacheShowCommand,   //
     &CacheVerifyCommand, //
     &CachePruneCommand,  //
     &CacheClearCommand,  //
+    &CacheFillCommand,   //
 };
 
 bool isHelpFlag(const std::string &Word) {

@@ -1,0 +1,93 @@
+// `proteus tuned`: exports the results of PROTEUS_TUNE as a file for
+// PROTEUS_TUNED_KERNELS.
+
+#include "adaptive/Record.h"
+#include "adaptive/Trials.h"
+#include "support/Files.h"
+#include "support/Text.h"
+#include "tool/Command.h"
+
+#include <map>
+#include <set>
+
+namespace proteus::tool {
+namespace {
+
+json::Object settingsOf(const Trials &Finished) {
+  if (Finished.winner() == Trials::AheadOfTime)
+    return {{"AheadOfTime", true}};
+  const Candidate &Winner = Finished.candidates()[*Finished.winner()];
+  json::Object Settings{{"TunedMaxThreads", Finished.subject().Threads}};
+  if (Winner.MinBlocksPerSM != 0)
+    Settings.emplace_back("MinBlocksPerSM", Winner.MinBlocksPerSM);
+  if (Winner.Unroll != Unrolling::Default)
+    Settings.emplace_back("Unroll",
+                          Winner.Unroll == Unrolling::Less ? "less" : "more");
+  return Settings;
+}
+
+double duration(const Trials &Finished) {
+  return Finished.candidates()[Trials::Untuned].median();
+}
+
+ExitStatus run(const Arguments &Args) {
+  Options Opts = cacheOptions(Args);
+  Log Messages(/*Strict=*/true, /*Verbose=*/false);
+  DiskCache Cache(Opts, Messages);
+  std::string Wanted = Args.value("--device").value_or("");
+
+  // The file has one entry for a kernel, so its longest variant speaks for it.
+  std::map<std::string, Trials> Longest;
+  std::set<std::string> Devices;
+  for (const std::string &Name : Cache.listRecords()) {
+    std::optional<Trials> Found = Trials::fromJson(readRecord(Cache, Name));
+    if (!Found && Name.starts_with("tuning-"))
+      Messages.warn(Name, "skipping " + Cache.folder() + "/tuned/" + Name +
+                              ", which is damaged or from a newer release");
+    if (!Found || !Found->winner() ||
+        Found->subject().Device.find(Wanted) == std::string::npos)
+      continue;
+    Devices.insert(Found->subject().Device);
+    auto [Entry, IsNew] = Longest.emplace(Found->subject().Symbol, *Found);
+    if (!IsNew && duration(*Found) > duration(Entry->second))
+      Entry->second = *Found;
+  }
+  if (Devices.size() > 1)
+    return fail("there are results for " +
+                join({Devices.begin(), Devices.end()}, " and ") +
+                "; choose one with --device");
+  if (Longest.empty())
+    Messages.warn("empty", "there are no finished results in " +
+                               Cache.folder() +
+                               "; run the program with PROTEUS_TUNE=1");
+
+  json::Object Kernels;
+  for (const auto &[Symbol, Finished] : Longest)
+    Kernels.emplace_back(Symbol, settingsOf(Finished));
+  std::string Text = json::print(Kernels);
+  std::optional<std::string> Output = Args.value("-o");
+  if (!Output)
+    print(Text);
+  else if (Status Written = writeFile(*Output, Text); !Written)
+    return fail(Written.message());
+  return Succeeded;
+}
+
+constexpr Flag Flags[] = {
+    {"-o", "FILE", "Write to a file, not to the standard output."},
+    {"--device", "NAME", "Only the GPU models whose name contains this."},
+    DirFlag,
+    JsonFlag};
+
+} // namespace
+
+const Command TunedCommand{
+    "tuned",
+    "",
+    0,
+    0,
+    "Export the results of PROTEUS_TUNE for PROTEUS_TUNED_KERNELS.",
+    Flags,
+    run};
+
+} // namespace proteus::tool

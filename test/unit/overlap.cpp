@@ -1,0 +1,69 @@
+// Which pointers of a launch may reach the same bytes.
+
+#include "cuda/Overlap.h"
+#include "Expect.h"
+
+using namespace proteus;
+
+namespace {
+
+constexpr uint64_t M = 1 << 20;
+// Two adjacent allocations, one apart from them, and two mappings.
+constexpr uint64_t A = 16 * M, B = 17 * M, C = 32 * M, Mapped = 64 * M,
+                   Again = 80 * M;
+
+struct Memory final : Allocations {
+  std::optional<Allocation> at(uint64_t Address) const override {
+    for (uint64_t Start : {A, B, C, Mapped, Again})
+      if (Address - Start < M)
+        return Allocation{Start, Start + M, Start < Mapped};
+    return std::nullopt;
+  }
+};
+
+constexpr Footprint Read{true, false, 0, INT64_MAX},
+    Write{false, true, 0, INT64_MAX};
+constexpr Footprint ReadBack{true, false, INT64_MIN, 0},
+    WriteBack{false, true, INT64_MIN, 0};
+constexpr Footprint Read64{true, false, 0, 64}, Write64{false, true, 0, 64};
+
+bool linked(uint64_t P, Footprint OfP, uint64_t Q, Footprint OfQ) {
+  std::array<uint8_t, 2> Groups{};
+  bool Forwards =
+      groupPointers(std::array{P, Q}, std::array{OfP, OfQ}, Memory(), Groups);
+  EXPECT(Forwards == groupPointers(std::array{Q, P}, std::array{OfQ, OfP},
+                                   Memory(), Groups));
+  return Forwards;
+}
+
+} // namespace
+
+int main() {
+  EXPECT(!linked(A, Write, B, Read) && !linked(A, Read, B, Write));
+  EXPECT(linked(A, Write, A, Read) && linked(A + 4096, Write, A, Read));
+  EXPECT(!linked(A, Read, A, Read) && !linked(A, Write, A, {}) &&
+         !linked(A, Write, 0, Read));
+
+  // Within a pool, the ranges decide.
+  EXPECT(!linked(A, Write64, A + 64, Read64) &&
+         linked(A, Write64, A + 63, Read64));
+
+  // B is also the end of A, and C's end is in no allocation.
+  EXPECT(linked(A, Write, B, ReadBack) && linked(A, Read, B, WriteBack));
+  EXPECT(linked(C, Read, C + M, WriteBack) &&
+         !linked(A, Read, C + M, WriteBack));
+
+  // One-based indexes into B.
+  EXPECT(linked(B - 8, Read, B, Write) && linked(B - 8, Write, B, Read));
+
+  EXPECT(linked(Mapped, Write64, Again, Read64) &&
+         !linked(A, Write, Mapped, Read));
+  EXPECT(linked(M, Write64, A, Read64));
+
+  // Links carry on, and leave the rest apart.
+  std::array<uint8_t, 4> Groups{};
+  EXPECT(groupPointers(std::array{C, A, A + 96, A + 48},
+                       std::array{Write, Read64, Read64, Write64}, Memory(),
+                       Groups));
+  EXPECT(Groups == (std::array<uint8_t, 4>{0, 1, 1, 1}));
+}

@@ -1,0 +1,83 @@
+// The policy of PROTEUS_TUNE, fed with recorded timings.
+
+#include "adaptive/Trials.h"
+#include "Expect.h"
+
+#include <map>
+
+using namespace proteus;
+
+namespace {
+
+using Timings = std::map<std::string, std::vector<double>>;
+
+Trials start() {
+  Trials T({"k()", "_Z1kv", "GPU", "n=1", 128});
+  EXPECT(!T.hot());
+  T.addHeat(Trials::HotMilliseconds);
+  T.propose(/*Resident=*/4, /*MostResident=*/16);
+  return T;
+}
+
+/// Candidates that are not listed take 1.05 ms. Gives the winner's name.
+std::string race(Timings Recorded, bool OneLaunchARun = false) {
+  Trials T = start();
+  while (std::optional<size_t> Next = T.next()) {
+    const Candidate &C = T.candidates()[*Next];
+    std::vector<double> &Times = Recorded[C.Name];
+    T.record(*Next,
+             Times.empty() ? 1.05 : Times[C.Milliseconds.size() % Times.size()],
+             10);
+    if (OneLaunchARun)
+      T = *Trials::fromJson(*json::parse(json::print(T.toJson())));
+  }
+  EXPECT(T.winner());
+  return T.candidates()[*T.winner()].Name;
+}
+
+void aClearWinnerIsKept() {
+  Timings Recorded{{"untuned", {1, 1.01, 0.99}},
+                   {"5 blocks per multiprocessor", {5, 0.8, 0.81, 0.8, 0.8}},
+                   {"more unrolling", {0.9}}};
+  EXPECT(race(Recorded) == "5 blocks per multiprocessor");
+  EXPECT(race(Recorded, true) == "5 blocks per multiprocessor");
+  EXPECT(race({{"untuned", {1}}, {"ahead-of-time", {0.98}}}) ==
+         "ahead-of-time");
+}
+
+void noiseWinsNothing() {
+  EXPECT(race({{"untuned", {0.9, 1.1, 1, 0.92, 1.08}},
+               {"less unrolling", {0.88, 1.1, 0.95, 0.9, 1.05}}}) == "untuned");
+  EXPECT(race({{"untuned", {1}}, {"less unrolling", {0.999}}}) == "untuned");
+}
+
+void slowCandidatesGetFewTurns() {
+  Trials T = start();
+  while (std::optional<size_t> Next = T.next())
+    T.record(*Next, *Next == Trials::AheadOfTime ? 10 : 1, 10);
+  EXPECT(T.candidates()[Trials::AheadOfTime].Milliseconds.size() == 2);
+}
+
+void timesMayComeLate() {
+  Trials T = start();
+  std::vector<size_t> Launched;
+  while (std::optional<size_t> Next = T.next())
+    Launched.push_back(*Next);
+  EXPECT(Launched.size() == T.candidates().size() * Trials::Samples &&
+         !T.winner());
+  // A grid twice as large that takes twice as long is no slower.
+  for (size_t Index : Launched)
+    T.record(Index, Index == Trials::Untuned ? 2 : 1,
+             Index == Trials::Untuned ? 20 : 10);
+  EXPECT(T.winner() == Trials::Untuned);
+}
+
+} // namespace
+
+int main() {
+  aClearWinnerIsKept();
+  noiseWinsNothing();
+  slowCandidatesGetFewTurns();
+  timesMayComeLate();
+  EXPECT(!Trials::fromJson(*json::parse(R"({"format": 2, "kind": "tuning"})")));
+}
