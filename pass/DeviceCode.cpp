@@ -22,12 +22,15 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
-/// libdevice is linked again at run time, and ptxas supplies the rest.
-bool comesWithToolkit(StringRef Name) {
-  return Name.starts_with("llvm.") || Name.starts_with("__nv_") ||
+/// libdevice is linked again at run time, and ptxas supplies the rest. Clang's
+/// headers use its prefix too, but for inline functions.
+bool comesWithToolkit(const Function &F) {
+  if (F.getName().starts_with("__nv_"))
+    return F.hasLocalLinkage() || F.isDeclaration();
+  return F.isIntrinsic() ||
          is_contained({"vprintf", "malloc", "free", "__assertfail",
                        "__nvvm_reflect", SharedExtentName},
-                      Name);
+                      F.getName());
 }
 
 bool launchesKernels(StringRef Name) {
@@ -123,7 +126,7 @@ private:
     bool Exported = &F != &Root && All.Functions.contains(&F);
     if (launchesKernels(F.getName()))
       P.Declined = "dynamic parallelism";
-    if (F.isDeclaration() || comesWithToolkit(F.getName()) || Exported ||
+    if (F.isDeclaration() || comesWithToolkit(F) || Exported ||
         (F.isInterposable() && &F != &Root))
       return;
     if (assemblyNamesSymbol(F))
@@ -148,9 +151,13 @@ private:
     } else if (Variable.isConstant() && Variable.hasDefinitiveInitializer()) {
       IR.copyInitializer(Variable);
       StandIn->setUnnamedAddr(Variable.getUnnamedAddr());
-      StandIn->setLinkage(Variable.hasGlobalUnnamedAddr()
-                              ? GlobalValue::PrivateLinkage
-                              : GlobalValue::AvailableExternallyLinkage);
+      // One that holds addresses is the program's. One that the program may
+      // never define cannot be.
+      bool CopyWillDo = Variable.hasAvailableExternallyLinkage() ||
+                        (Variable.hasGlobalUnnamedAddr() &&
+                         !Variable.getInitializer()->needsRelocation());
+      StandIn->setLinkage(CopyWillDo ? GlobalValue::PrivateLinkage
+                                     : GlobalValue::AvailableExternallyLinkage);
     }
   }
 
@@ -158,7 +165,7 @@ private:
   /// the variables among that.
   SmallVector<Constant *> listSymbols() {
     for (Function &F : IR.module()) {
-      if (F.isDeclaration() && !comesWithToolkit(F.getName()))
+      if (F.isDeclaration() && !comesWithToolkit(F))
         P.Imports.push_back(F.getName().str());
       noteLaunchShapeUse(F);
     }

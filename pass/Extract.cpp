@@ -29,6 +29,29 @@ void dropAnnotations(Function &F) {
     }
 }
 
+/// The words of \p Assembly that are not mnemonics, or its own labels and
+/// registers.
+SmallVector<StringRef> freeNames(StringRef Assembly) {
+  auto InWord = [](char C) {
+    return isAlnum(C) || StringRef("_.%").contains(C);
+  };
+  SmallVector<StringRef> Statements, Used, Declared;
+  SplitString(Assembly, Statements, ";\n");
+  for (StringRef Rest : Statements) {
+    bool First = true, Declares = Rest.contains(".reg");
+    while (!(Rest = Rest.drop_until(InWord)).empty()) {
+      StringRef Word = Rest.take_while(InWord);
+      Rest = Rest.drop_front(Word.size());
+      if (Declares || Rest.starts_with(":"))
+        Declared.push_back(Word);
+      else if (!std::exchange(First, false))
+        Used.push_back(Word);
+    }
+  }
+  erase_if(Used, [&](StringRef Word) { return is_contained(Declared, Word); });
+  return Used;
+}
+
 } // namespace
 
 Extractor::Extractor(Module &Source)
@@ -175,25 +198,16 @@ void Extractor::tidy() {
 }
 
 bool assemblyNamesSymbol(const Function &F) {
-  auto InWord = [](char C) {
-    return isAlnum(C) || StringRef("_.%").contains(C);
-  };
-  for (const Instruction &I : instructions(F)) {
+  return any_of(instructions(F), [&](const Instruction &I) {
     const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || !Call->isInlineAsm())
-      continue;
-    StringRef Text = cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
-    bool Mnemonic = true;
-    while (!Text.empty()) {
-      StringRef Word = Text.take_while(InWord);
-      if (!Word.empty() && !Mnemonic && F.getParent()->getNamedValue(Word))
-        return true;
-      Mnemonic =
-          Word.empty() && (Mnemonic || Text[0] == '\n' || Text[0] == ';');
-      Text = Text.drop_front(std::max<size_t>(Word.size(), 1));
-    }
-  }
-  return false;
+    return Call && Call->isInlineAsm() &&
+           any_of(
+               freeNames(
+                   cast<InlineAsm>(Call->getCalledOperand())->getAsmString()),
+               [&](StringRef Name) {
+                 return F.getParent()->getNamedValue(Name);
+               });
+  });
 }
 
 } // namespace proteus

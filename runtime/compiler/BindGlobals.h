@@ -1,23 +1,26 @@
-// Makes a kernel variant use the program's own device variables.
+// Makes a kernel variant use the program's own device variables. They stay
+// variables while it is optimized, since LLVM knows more of those than of
+// pointers. A failure of either step is a reason to decline.
 
 #ifndef PROTEUS_COMPILER_BINDGLOBALS_H
 #define PROTEUS_COMPILER_BINDGLOBALS_H
 
 #include "format/Payload.h"
+#include "support/Expected.h"
 
 #include "llvm/IR/Module.h"
 
 namespace proteus {
 
-/// Before optimizing: hides everything but \p Kernel and those variables.
-void internalizeAround(llvm::Function &Kernel,
-                       llvm::ArrayRef<Payload> Payloads);
+/// Before optimizing: hides everything but \p Kernel and those variables, and
+/// moves them to global memory, which is how another module's constant bank is
+/// reached.
+Status prepareGlobals(llvm::Function &Kernel, llvm::ArrayRef<Payload> Payloads);
 
-/// After optimizing, which does better with variables than with pointers: reads
-/// the address of each from a table that the runtime fills in. Returns the
-/// contents of that table, as for Artifact::Bound.
-std::vector<uint32_t> bindGlobals(llvm::Module &M,
-                                  llvm::ArrayRef<Payload> Payloads);
+/// After optimizing: reads the address of each from a table that the runtime
+/// fills in. Gives the contents of that table, as for Artifact::Bound.
+Expected<std::vector<uint32_t>> bindGlobals(llvm::Module &M,
+                                            llvm::ArrayRef<Payload> Payloads);
 
 } // namespace proteus
 

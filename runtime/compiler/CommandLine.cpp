@@ -34,6 +34,7 @@ constexpr StringLiteral Usage =
   --arch TARGET                Such as sm_90 or x86-64-v3
   --pointers FACTS             none (default), same (aligned, but may overlap),
                                or apart (aligned and disjoint)
+  --occupancy KIND             full (default), or sparse for a small grid
   --registers N                How many the ahead-of-time kernel has
   --opt LEVEL                  0, 1, 2, 3 (default), s or z
   --unroll AMOUNT              less or more
@@ -115,6 +116,7 @@ void describeLaunch(const Payload &P, const Flags &Given, CompileJob &Job) {
   Shape.MaxThreads = Shape.Block[0] * Shape.Block[1] * Shape.Block[2];
   Shape.FoldBlock = Shape.IndexRanges = Shape.MaxThreads != 0;
   Shape.MostThreadsInX = GridClasses.front();
+  Shape.Sparse = flag(Given, "--occupancy") == "sparse";
   Shape.OriginalRegisters = number(flag(Given, "--registers"));
   StringRef Facts = flag(Given, "--pointers", "none");
   if (Facts != "none")
@@ -197,6 +199,8 @@ Status compileAndPrint(CompileJob Job, StringRef What) {
   CompileResult Result = compile(Job);
   if (!Result.Error.empty())
     return Failure{Result.Error};
+  if (!Result.Built.Declined.empty())
+    return Failure{"not specialized: " + Result.Built.Declined};
   Payload P = Job.Request.Payloads.empty()
                   ? Payload()
                   : *decodePayload(Job.Request.Payloads.front());

@@ -49,14 +49,16 @@ bool isCandidate(const Instruction &I) {
 
 /// Whether \p I may run twice, the first time with wrong quotients.
 bool isRepeatable(const Instruction &I) {
+  // A quotient must not reach an address.
+  auto IsFloat = [](const Value *V) {
+    return V->getType()->isFPOrFPVectorTy();
+  };
+  if (!IsFloat(&I) && any_of(I.operands(), IsFloat))
+    return false;
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return isa<IntrinsicInst>(Call) && !Call->isConvergent() &&
            Call->doesNotAccessMemory() && !Call->mayHaveSideEffects();
-  // A quotient must not reach an address.
-  bool LeavesFloats = !I.getType()->isFPOrFPVectorTy() &&
-                      isa<CastInst, FCmpInst>(I) &&
-                      I.getOperand(0)->getType()->isFPOrFPVectorTy();
-  return !I.mayHaveSideEffects() && !I.isTerminator() && !LeavesFloats &&
+  return !I.mayHaveSideEffects() && !I.isTerminator() &&
          !isa<PHINode, AllocaInst>(I);
 }
 

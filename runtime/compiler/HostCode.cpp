@@ -104,7 +104,7 @@ Status compileHostVariant(Job &J) {
       Passes.run("function(dse)");
       propagateIntoParallelRegions(M);
     }
-    unrollKnownLoops(Entry, Memory, J.Request.Options.Unroll, Passes);
+    unrollKnownLoops(Entry, Memory, J.Request, Passes);
   }
   J.endStage("specialize");
   return finish(J, Passes);

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IRReader/IRReader.h"
@@ -23,8 +24,21 @@ void collectError(const DiagnosticInfo *Diagnostic, void *Errors) {
   Diagnostic->print(Printer);
 }
 
+/// Lets the flags of \p Into stand for \p Part too, unless that would change
+/// what libdevice does for it.
+bool adoptFlags(const Module &Into, Module &Part) {
+  for (StringRef Name : {"nvvm-reflect-ftz", "nvvm-reflect-prec-sqrt"})
+    if (Into.getModuleFlag(Name) != Part.getModuleFlag(Name))
+      return false;
+  if (Into.debug_compile_units().empty())
+    StripDebugInfo(Part);
+  if (NamedMDNode *Flags = Part.getModuleFlagsMetadata())
+    Flags->clearOperands();
+  return true;
+}
+
 Status run(Job &J) {
-  if (Status Loaded = J.load(); !Loaded)
+  if (Status Loaded = J.load(); !Loaded || !J.Result.Built.Declined.empty())
     return Loaded;
   switch (J.Request.Kind) {
   case RequestKind::HostVariant:
@@ -92,6 +106,8 @@ Status Job::load() {
       return Part.failure();
     if (!IR)
       IR = std::move(*Part);
+    else if (!adoptFlags(*IR, **Part))
+      return decline("files differ in their floating-point flags");
     else if (Linker::linkModules(*IR, std::move(*Part)))
       return Failure{"cannot link " + P->Name};
     Payloads.push_back(std::move(*P));
@@ -100,6 +116,12 @@ Status Job::load() {
     return Failure{"there is nothing to compile"};
   list(Result.IRBefore);
   endStage("read");
+  return {};
+}
+
+Status Job::decline(std::string Reason) {
+  Result.Built = {};
+  Result.Built.Declined = std::move(Reason);
   return {};
 }
 

@@ -25,6 +25,8 @@ public:
 
   /// Reads the source, or reads and links the payloads, into IR.
   Status load();
+  /// Ends the compile without an object. That is a result, not a failure.
+  Status decline(std::string Reason);
   /// Records the time since the previous stage ended.
   void endStage(const char *Name);
   /// Prints the IR into \p Listing, if listings are wanted.

@@ -114,7 +114,14 @@ void specialize(Job &J, Function &Kernel, KnownMemory &Memory,
         applyPointerFacts(Kernel, Request.Pointers, Analyses);
     return true;
   });
-  unrollKnownLoops(Kernel, Memory, Request.Options.Unroll, Passes);
+  // With few warps to switch to, a loop must hide its own latency, and ptxas
+  // may as well spend the registers that nobody else needs.
+  if (unrollKnownLoops(Kernel, Memory, Request, Passes) &&
+      Request.Shape.Sparse && Kernel.hasFnAttribute("nvvm.maxntid") &&
+      !Kernel.hasFnAttribute("nvvm.minctasm")) {
+    Kernel.addFnAttr("nvvm.minctasm", "1");
+    J.Result.Built.OnlyForSparse = true;
+  }
 
   Passes.run("function(reassociate,loop-mssa(licm),early-cse<memssa>,rewrite)");
   applyToAll(J, Passes, [](Function &F, FunctionAnalysisManager &Analyses) {
@@ -154,7 +161,8 @@ Status compileKernelVariant(Job &J) {
   std::string Features = ptxVersion(M, "");
   Optimizer Passes(J, M.getTargetTriple(), Gpu, Features);
 
-  internalizeAround(Kernel, J.Payloads);
+  if (Status Prepared = prepareGlobals(Kernel, J.Payloads); !Prepared)
+    return J.decline(Prepared.message());
   if (Status Linked = linkMath(J, Passes, Gpu, Features); !Linked)
     return Linked;
   foldLaunchShape(M, Request.Shape);
@@ -172,7 +180,10 @@ Status compileKernelVariant(Job &J) {
   J.endStage("specialize");
 
   Passes.optimize();
-  J.Result.Built.Bound = bindGlobals(M, J.Payloads);
+  Expected<std::vector<uint32_t>> Bound = bindGlobals(M, J.Payloads);
+  if (!Bound)
+    return J.decline(Bound.message());
+  J.Result.Built.Bound = std::move(*Bound);
   if (Passes.optimizing())
     finishCode(J, Passes);
   J.endStage("optimize");

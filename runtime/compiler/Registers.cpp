@@ -15,12 +15,11 @@ namespace {
 constexpr uint32_t Partitions = 4, RegistersPerLane = 512, RegisterStep = 8;
 constexpr uint32_t WarpSize = 32, MostWarps = 64;
 
-/// With this many warps, latency is usually hidden.
-constexpr uint32_t EnoughWarps = 24;
-/// Spills up to this stay in the L1 cache, and cost less than idle time.
-constexpr uint32_t CheapSpillBytes = 16;
-/// With fewer warps than this, more of them are worth larger spills.
-constexpr uint32_t FewWarps = 16, TolerableSpillBytes = 64;
+/// With this many warps, latency is usually hidden. With fewer, more of them
+/// are worth spills that stay in the L1 cache.
+constexpr uint32_t EnoughWarps = 24, TolerableSpillBytes = 128;
+/// Up to this many, the original's occupancy is worth a few spills.
+constexpr uint32_t PlentyOfWarps = 32, CheapSpillBytes = 16;
 
 class Occupancy {
 public:
@@ -36,22 +35,27 @@ public:
 
   /// The most registers with which \p Warps fit.
   uint32_t registersFor(uint32_t Warps) const {
-    uint32_t Needed =
-        divideCeil(alignTo(std::max(Warps, 1U), WarpsPerBlock), Partitions);
+    uint32_t Needed = divideCeil(blocksFor(Warps) * WarpsPerBlock, Partitions);
     return std::min<uint32_t>(
         alignDown(RegistersPerLane / Needed, RegisterStep), 255);
+  }
+
+  uint32_t blocksFor(uint32_t Warps) const {
+    return divideCeil(std::max(Warps, 1U), WarpsPerBlock);
   }
 
 private:
   uint32_t WarpsPerBlock;
 };
 
-std::string withLimit(std::string Ptx, uint32_t Registers) {
+/// \p Ptx with \p Directive on its kernel, in place of any that was there.
+std::string with(std::string Ptx, const std::string &Directive,
+                 uint32_t Value) {
   size_t Entry = Ptx.find(".entry "), Body = Ptx.find("\n{", Entry);
-  if (size_t Old = Ptx.find("\n.maxnreg", Entry); Old < Body)
+  if (size_t Old = Ptx.find("\n" + Directive, Entry); Old < Body)
     Ptx.erase(Old, Ptx.find('\n', Old + 1) - Old);
   return Ptx.insert(Ptx.find("\n{", Entry),
-                    "\n.maxnreg " + std::to_string(Registers));
+                    "\n" + Directive + " " + std::to_string(Value));
 }
 
 } // namespace
@@ -63,13 +67,16 @@ Expected<Assembly> assembleKernel(std::string &Ptx, const CompileJob &Job,
   Expected<Assembly> Best = assemble(Ptx, Job);
   if (!Best)
     return Best;
-  auto Try = [&](uint32_t Warps, uint32_t SpillBytes) {
-    std::string Limited = withLimit(Ptx, Model.registersFor(Warps));
+  auto Try = [&](std::string Limited, uint32_t SpillBytes) {
     Expected<Assembly> Next = assemble(Limited, Job);
     if (!Next || Next->SpillBytes > SpillBytes)
       return;
     Best = std::move(Next);
     Ptx = std::move(Limited);
+  };
+  // ptxas makes better code for a number of blocks than for as many registers.
+  auto Fitting = [&](uint32_t Warps) {
+    return with(Ptx, ".minnctapersm", Model.blocksFor(Warps));
   };
 
   uint32_t Warps = Model.warps(Best->Registers);
@@ -77,17 +84,17 @@ Expected<Assembly> assembleKernel(std::string &Ptx, const CompileJob &Job,
       Shape.OriginalRegisters ? Model.warps(Shape.OriginalRegisters) : 0;
   uint32_t Block = Shape.Block[0] * Shape.Block[1] * Shape.Block[2];
   bool Unknown = Best->Registers == 0;
+  bool Free = !Policy.Given && !Unknown && Shape.MaxThreads == Block &&
+              Block != 0 && Best->SpillBytes <= TolerableSpillBytes;
   // Without launch bounds, ptxas may leave no room for even one block.
   if ((Policy.KeepOccupancy && Before != 0 && (Unknown || Warps < Before)) ||
       Warps * WarpSize < Block)
-    Try(Before, UINT32_MAX);
-  else if (Policy.Given || Unknown || Shape.MaxThreads == 0)
-    return Best;
-  else if (Warps < FewWarps)
-    Try(std::max(Warps + 1, std::min(Before, FewWarps)),
-        Best->SpillBytes + TolerableSpillBytes);
-  else if (Warps < std::min(Before, EnoughWarps + 8))
-    Try(std::min(Before, EnoughWarps + 8), CheapSpillBytes);
+    Try(with(Ptx, ".maxnreg", Model.registersFor(Before)), UINT32_MAX);
+  else if (Free && Warps < EnoughWarps)
+    Try(Fitting(Model.warps(Model.registersFor(Warps + 1))),
+        TolerableSpillBytes);
+  else if (Free && Warps < std::min(Before, PlentyOfWarps))
+    Try(Fitting(std::min(Before, PlentyOfWarps)), CheapSpillBytes);
   return Best;
 }
 

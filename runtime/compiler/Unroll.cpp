@@ -1,15 +1,16 @@
 // LLVM's thresholds suit loops whose bounds nobody went out of their way to
 // fix. Here a short nest is unrolled whole, inside out, within a budget of
-// instructions; the budget is larger where unrolling turns loads into constants
-// or a local array into registers.
+// instructions; what becomes constant does not count, and the budget is larger
+// where loads do.
 
 #include "compiler/Unroll.h"
 
 #include "compiler/Libdevice.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -17,25 +18,26 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
+constexpr uint64_t MostTrips = 512;
+
 struct Limits {
   uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
   uint64_t KnownSize;   ///< Of one that reads known memory.
-  uint64_t ArrayTrips;  ///< Of one that indexes a local array.
   uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
 };
 
-Limits limitsFor(bool Device, Unrolling Wanted) {
-  if (!Device)
-    return {600, 16, 8000, 16, 0};
-  switch (Wanted) {
+Limits limitsFor(const CompileRequest &Request) {
+  if (Request.Kind == RequestKind::HostVariant)
+    return {600, 16, 8000, 0};
+  switch (Request.Options.Unroll) {
   case Unrolling::Less:
-    return {0, 0, 0, 0, 0};
+    return {0, 0, 0, 0};
   case Unrolling::More:
-    return {6000, 128, 16000, 128, 800};
+    return {6000, 128, 16000, 800};
   case Unrolling::Default:
     break;
   }
-  return {1200, 32, 8000, 32, 300};
+  return {2000, 32, 8000, Request.Shape.Sparse ? 800U : 300U};
 }
 
 /// About how many machine instructions \p I becomes.
@@ -76,26 +78,32 @@ public:
       Body.Size += Part.Size;
       Body.Straight &= Part.Straight;
     }
-    bool ReadsKnown = false, IndexesLocal = false;
-    for (BasicBlock *Block : L.blocks())
+    uint64_t Vanishing = 0;
+    bool ReadsKnown = false, FoldsMath = false;
+    SmallPtrSet<const Value *, 16> Constants;
+    LoopBlocksRPO Blocks(&L);
+    Blocks.perform(&Loops);
+    for (BasicBlock *Block : Blocks)
       for (Instruction &I : *Block) {
-        Body.Size += Loops.getLoopFor(Block) == &L ? weight(I) : 0;
-        Value *Address = getLoadStorePointerOperand(&I);
-        if (!Address || L.isLoopInvariant(Address))
-          continue;
-        ReadsKnown |= Memory.covers(Address);
-        IndexesLocal |= isa<AllocaInst>(getUnderlyingObject(Address));
+        uint64_t Weight = Loops.getLoopFor(Block) == &L ? weight(I) : 0;
+        Body.Size += Weight;
+        if (becomesConstant(I, L, Constants)) {
+          Constants.insert(&I);
+          Vanishing += Weight;
+          FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+        }
+        if (Value *Address = getLoadStorePointerOperand(&I))
+          ReadsKnown |= !L.isLoopInvariant(Address) && Memory.covers(Address);
       }
 
     uint64_t Trips = Evolution.getSmallConstantTripCount(&L);
-    uint64_t Whole = Trips * Body.Size;
+    uint64_t Whole = Trips * (Body.Size - Vanishing);
     if (hasUnrollTransformation(&L) != TM_Unspecified)
       return {std::max(Whole, Body.Size), false};
-    bool Pays = ReadsKnown     ? Whole <= Allowed.KnownSize
-                : IndexesLocal ? Body.Straight && Trips <= Allowed.ArrayTrips &&
-                                     Whole <= 2 * Allowed.Size
-                               : Body.Straight && Trips <= Allowed.Trips &&
-                                     Whole <= Allowed.Size;
+    bool Pays = ReadsKnown ? Whole <= Allowed.KnownSize
+                           : Body.Straight && Whole <= Allowed.Size &&
+                                 (Trips <= Allowed.Trips || FoldsMath);
+    Pays &= Trips <= MostTrips;
     if (Trips != 0 && Pays) {
       setHint(L, "llvm.loop.unroll.full");
       Marked = true;
@@ -115,6 +123,27 @@ public:
   bool Marked = false;
 
 private:
+  /// Whether \p I has a known value in each copy of the body of \p L.
+  bool becomesConstant(Instruction &I, const Loop &L,
+                       const SmallPtrSetImpl<const Value *> &Constants) {
+    if (isa<PHINode>(I)) {
+      const auto *Counter =
+          Evolution.isSCEVable(I.getType())
+              ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&I))
+              : nullptr;
+      return Counter && Counter->getLoop() == &L &&
+             all_of(Counter->operands(), IsaPred<SCEVConstant>);
+    }
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (I.mayReadOrWriteMemory() || (Call && Call->arg_empty()) ||
+        (Call && !isa<IntrinsicInst>(Call) &&
+         !isHeldMath(Call->getCalledFunction())))
+      return false;
+    return all_of(I.operands(), [&](const Value *Operand) {
+      return isa<Constant>(Operand) || Constants.contains(Operand);
+    });
+  }
+
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
   const KnownMemory &Memory;
@@ -123,10 +152,10 @@ private:
 
 } // namespace
 
-void unrollKnownLoops(Function &F, const KnownMemory &Memory, Unrolling Wanted,
-                      Optimizer &Passes) {
-  Limits Allowed =
-      limitsFor(F.getParent()->getTargetTriple().isNVPTX(), Wanted);
+bool unrollKnownLoops(Function &F, const KnownMemory &Memory,
+                      const CompileRequest &Request, Optimizer &Passes) {
+  Limits Allowed = limitsFor(Request);
+  bool AnyLeft = false;
   // Unrolling may reveal further trip counts. The last round sees the loops
   // that stay.
   for (unsigned Round = 0; Round != 3; ++Round) {
@@ -135,15 +164,17 @@ void unrollKnownLoops(Function &F, const KnownMemory &Memory, Unrolling Wanted,
       LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
       Planner Plan(Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F),
                    Memory, Allowed);
+      AnyLeft = false;
       for (Loop *L : Loops)
-        Plan.plan(*L);
+        AnyLeft |= !Plan.plan(*L).Straight;
       return Marked = Plan.Marked;
     });
     if (!Marked)
-      return;
+      break;
     Passes.run("function(loop(loop-unroll-full))");
     Passes.simplify();
   }
+  return AnyLeft;
 }
 
 } // namespace proteus

@@ -8,8 +8,9 @@ namespace proteus {
 
 /// Unrolls the loops of \p F whose trip count is now known, where that pays,
 /// and simplifies what is left. The user's pragmas stand.
-void unrollKnownLoops(llvm::Function &F, const KnownMemory &Memory,
-                      Unrolling Wanted, Optimizer &Passes);
+/// Tells whether any loop is left.
+bool unrollKnownLoops(llvm::Function &F, const KnownMemory &Memory,
+                      const CompileRequest &Request, Optimizer &Passes);
 
 } // namespace proteus
 

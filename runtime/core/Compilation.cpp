@@ -16,6 +16,7 @@ EntryLabel Compilation::label() const {
 }
 
 const Artifact *Compilation::start() {
+  Detour Guard;
   const Options &Opts = Parts.options();
   if (!Opts.AsyncCompilation)
     return &finish();

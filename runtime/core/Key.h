@@ -37,6 +37,8 @@ public:
   }
   void append(const auto &Value) { append(&Value, sizeof Value); }
 
+  void truncate(size_t Count) { Size = Count; }
+
   std::string_view bytes() const { return {Data, Size}; }
 
   /// The same hash as annotated host functions compute.

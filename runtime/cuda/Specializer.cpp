@@ -16,6 +16,9 @@
 namespace proteus {
 namespace {
 
+/// A quarter of what a multiprocessor holds.
+constexpr uint64_t SparseThreadsPerSM = 512;
+
 template <typename T> T take(std::string_view &Packed) {
   T Value{};
   Packed.remove_prefix(
@@ -45,6 +48,9 @@ Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
     : Parts(Parts), Record(Record), Cuda(Aot.Cuda), Encoded(std::move(Bytes)),
       DeviceName(Cuda.deviceName(Aot.Device)),
       OriginalRegisters(Aot.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)),
+      SparseThreads(
+          SparseThreadsPerSM *
+          Aot.deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)),
       Entries(Parts.options().MaxVariants) {
   for (const std::string &One : Encoded)
     Payloads.push_back(*decodePayload(One));
@@ -75,6 +81,9 @@ Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
 Choice Specializer::choose(Original &Aot, const Launch &L) {
   if (Settings.AheadOfTime)
     return Choice::original(reason::TunedOut);
+  if (!L.Args && !(Selected.Fixed.empty() && Selected.Regions.empty() &&
+                   Selected.Pointers.empty() && Selected.Scalars.empty()))
+    return Choice::original(reason::LaunchRefused);
   AutoSelector::Decision Automatic;
   if (Auto) {
     Automatic = Auto->decide(L);
@@ -97,22 +106,33 @@ Choice Specializer::choose(Original &Aot, const Launch &L) {
     const Slot &Scalar = Selected.Scalars[std::countr_zero(Left)];
     packSlot(Scalar, L.Args[Scalar.Param], K);
   }
+  Choice Chosen = chooseFor(K, Aot, L);
+  if (!Chosen.Timed && Automatic.Timed)
+    Chosen.Timed = std::move(Automatic.Timed);
+  return Chosen;
+}
+
+Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L) {
   std::array<uint64_t, MaxWatched> Storage;
   std::span Pointers(Storage.data(), Selected.Pointers.size());
   for (size_t I = 0; const Slot &S : Selected.Pointers)
     std::memcpy(&Pointers[I++], static_cast<char *>(L.Args[S.Param]) + S.Offset,
                 sizeof(uint64_t));
+  size_t ArgumentBytes = K.bytes().size();
   K.append(shapeOf(L, Pointers));
 
-  Entry *Found = find(K);
-  if (Found && Pointers.size() > 1) {
-    Compilation &Job = (*Found->Code.peek())->compilation();
-    if (!Job.ready()) {
-      Detour Guard;
-      if (!Job.result())
-        return Choice::original(reason::Pending);
+  Entry *Found = find(K, L);
+  if (Found) {
+    const Artifact *Built = (*Found->Code.peek())->compilation().result();
+    if (!Built)
+      return Choice::original(reason::Pending);
+    if (Built->OnlyForSparse && !isSparse(L)) {
+      Outgrown = true;
+      K.truncate(ArgumentBytes);
+      return chooseFor(K, Aot, L);
     }
-    Found = separatePointers(*Found, *Job.result(), Pointers, K);
+    if (appendGroups(*Found, *Built, Pointers, K))
+      Found = find(K, L);
   }
   if (!Found) {
     Limit.give(Parts, Record);
@@ -129,15 +149,19 @@ Choice Specializer::choose(Original &Aot, const Launch &L) {
             return Tuner::create(Parts, Record, Payloads, Code, DeviceName);
           })
           .get();
-  Choice Chosen = Tuning ? Tuning->choose(Aot, L) : Code.prepare(Aot, L);
-  if (!Chosen.Timed && Automatic.Timed)
-    Chosen.Timed = std::move(Automatic.Timed);
-  return Chosen;
+  return Tuning ? Tuning->choose(Aot, L) : Code.prepare(Aot, L);
+}
+
+bool Specializer::isSparse(const Launch &L) const {
+  return Settings.Dims && Settings.LaunchBounds &&
+         L.blocks() <= SparseThreads &&
+         L.blocks() * L.threads() <= SparseThreads;
 }
 
 Specializer::Shape Specializer::shapeOf(const Launch &L,
                                         std::span<const uint64_t> Pointers) {
   Shape Found;
+  Found.Dense = Outgrown.load(std::memory_order_relaxed) && !isSparse(L);
   if (Settings.Dims || Settings.LaunchBounds)
     Found.Block = L.Block;
   const auto *Class = std::ranges::lower_bound(
@@ -165,36 +189,36 @@ Specializer::Shape Specializer::shapeOf(const Launch &L,
   return Found;
 }
 
-Specializer::Entry *Specializer::find(const Key &K) {
+Specializer::Entry *Specializer::find(const Key &K, const Launch &L) {
   Entry *Found = Entries.get(K);
   if (Found)
     Found->Code.get([&] {
       Detour Guard;
-      return std::make_unique<Variant>(Parts, Record, Payloads, order(K));
+      return std::make_unique<Variant>(Parts, Record, Payloads,
+                                       order(K, isSparse(L)));
     });
   return Found;
 }
 
-Specializer::Entry *
-Specializer::separatePointers(Entry &Hopeful, const Artifact &Built,
-                              std::span<const uint64_t> Pointers, Key &K) {
+bool Specializer::appendGroups(Entry &Hopeful, const Artifact &Built,
+                               std::span<const uint64_t> Pointers, Key &K) {
   std::array<uint8_t, MaxWatched> Storage;
   std::span Groups(Storage.data(), Pointers.size());
   // Without footprints, the compile failed or made no use of the facts.
   if (Built.Footprints.size() != Pointers.size() ||
       !groupPointers(Pointers, Built.Footprints, DriverAllocations(Cuda),
                      Groups))
-    return &Hopeful;
+    return false;
   uint64_t Hash = 0;
   for (uint8_t Group : Groups)
     Hash = abi::mixWord(Hash, Group);
   if (!Hopeful.Groupings.admit(Hash))
     std::ranges::fill(Groups, 0);
   K.append(Groups.data(), Groups.size());
-  return find(K);
+  return true;
 }
 
-Order Specializer::order(const Key &K) const {
+Order Specializer::order(const Key &K, bool Sparse) const {
   std::string_view Packed = K.bytes();
   KnownArguments Arguments;
   Arguments.take(Selected, Packed);
@@ -210,15 +234,17 @@ Order Specializer::order(const Key &K) const {
   Request.Known = std::move(Arguments.Known);
 
   uint32_t Threads = Launched.Block[0] * Launched.Block[1] * Launched.Block[2];
-  Request.Shape = {
-      Launched.Block,
-      Launched.Grid,
-      Settings.Dims,
-      Settings.Dims && Settings.DimsRange,
-      static_cast<uint32_t>(Launched.MostThreadsInX),
-      0,
-      Settings.LaunchBounds ? std::max(Threads, Settings.TunedMaxThreads) : 0,
-      OriginalRegisters};
+  Request.Shape = {.Block = Launched.Block,
+                   .Grid = Launched.Grid,
+                   .FoldBlock = Settings.Dims,
+                   .IndexRanges = Settings.Dims && Settings.DimsRange,
+                   .MostThreadsInX = Launched.MostThreadsInX,
+                   .Sparse = Sparse,
+                   .MaxThreads =
+                       Settings.LaunchBounds
+                           ? std::max(Threads, Settings.TunedMaxThreads)
+                           : 0,
+                   .OriginalRegisters = OriginalRegisters};
   Request.Options = Settings.Code;
   if (Settings.TunedMaxThreads != 0 && Settings.TunedMaxThreads != Threads)
     Request.Options.MinBlocksPerSM = 0;

@@ -23,7 +23,8 @@ private:
   struct Shape {
     uint64_t Misaligned = 0; ///< A bit for each pointer.
     Extent Block{}, Grid{};
-    uint64_t MostThreadsInX = 0;
+    uint32_t MostThreadsInX = 0;
+    uint32_t Dense = 0; ///< Set only once a sparse grid's variant is outgrown.
   };
 
   struct Entry {
@@ -32,11 +33,14 @@ private:
     FewValues<3> Groupings;
   };
 
+  /// Chooses by the arguments in \p K, and by the rest of the launch.
+  Choice chooseFor(Key &K, Original &Aot, const Launch &L);
   Shape shapeOf(const Launch &L, std::span<const uint64_t> Pointers);
-  Entry *find(const Key &K);
-  Order order(const Key &K) const;
-  Entry *separatePointers(Entry &Hopeful, const Artifact &Built,
-                          std::span<const uint64_t> Pointers, Key &K);
+  bool isSparse(const Launch &L) const;
+  Entry *find(const Key &K, const Launch &L);
+  Order order(const Key &K, bool Sparse) const;
+  bool appendGroups(Entry &Hopeful, const Artifact &Built,
+                    std::span<const uint64_t> Pointers, Key &K);
 
   Runtime &Parts;
   FunctionRecord &Record;
@@ -47,11 +51,13 @@ private:
   KernelSettings Settings;
   std::string Target, DeviceName;
   uint32_t OriginalRegisters;
+  uint64_t SparseThreads;
 
   std::unique_ptr<AutoSelector> Auto;
   FewValues<3> Grids;
   FewValues<4> Alignments;
   std::atomic<uint64_t> EverMisaligned = 0;
+  std::atomic<bool> Outgrown = false;
   Table<Entry> Entries;
   LimitNotice Limit;
 };

@@ -54,15 +54,14 @@ struct LaunchShape {
   /// A bound on the grid's threads along x, or zero. It shows that index
   /// arithmetic does not wrap.
   uint32_t MostThreadsInX = 0;
-  /// A hint: the grid has no more blocks than this for each multiprocessor.
-  /// Zero where it fills them.
-  uint32_t BlocksPerSM = 0;
+  /// A hint: the grid is too small to hide latency behind other warps.
+  bool Sparse = false;
   uint32_t MaxThreads = 0;        ///< The launch bound, or zero.
   uint32_t OriginalRegisters = 0; ///< Of the ahead-of-time kernel.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.MostThreadsInX,
-          S.BlocksPerSM, S.MaxThreads, S.OriginalRegisters);
+          S.Sparse, S.MaxThreads, S.OriginalRegisters);
   }
 };
 
@@ -145,12 +144,13 @@ struct Artifact {
   std::vector<uint32_t> Bound;
   std::vector<Footprint> Footprints; ///< One for each PointerFact.
   std::vector<uint32_t> Influential; ///< Survey: indexes into Scalars.
+  bool OnlyForSparse = false;        ///< It would be slow on a larger grid.
   uint32_t Registers = 0;
   uint32_t SpillBytes = 0;
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.Footprints,
-          S.Influential, S.Registers, S.SpillBytes);
+          S.Influential, S.OnlyForSparse, S.Registers, S.SpillBytes);
   }
 };
 

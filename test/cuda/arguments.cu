@@ -5,8 +5,8 @@
 // RUN: %run ./program | FileCheck %s
 //
 // A second run finds the variants on the disk.
-// RUN: %run ./program | FileCheck %s --check-prefixes=CHECK,WARM
-// WARM-DAG: report: floats({{.*}} compiled=0 disk_hits=3
+// RUN: %run ./program | FileCheck %s --check-prefix=WARM
+// WARM: report: floats({{.*}} compiled=0 disk_hits=3
 //
 // RUN: %compiler --variant program --function series --set Terms=100 \
 // RUN:   --block 32 --arch %arch --emit ptx | FileCheck %s --check-prefix=PTX

@@ -28,9 +28,12 @@
 // RUN: PROTEUS_OPT_LEVEL=0 %run ./program | grep 'specialized=3 variants=3'
 // RUN: PROTEUS_SPECIALIZE_ARGS=0 %run ./program | grep 'specialized=3 variants=2'
 // RUN: PROTEUS_SPECIALIZE_DIMS=0 PROTEUS_SPECIALIZE_LAUNCH_BOUNDS=0 \
-// RUN:   PROTEUS_SPECIALIZE_POINTERS=0 PROTEUS_DUMP_LLVM_IR=1 \
+// RUN:   PROTEUS_DUMP_LLVM_IR=1 \
 // RUN:   %run ./program | grep 'specialized=3 variants=2'
-// RUN: %gpu not grep -e maxntid -e global.nc .proteus-dump/*.ptx
+// RUN: %gpu not grep maxntid .proteus-dump/*.ptx
+// RUN: %gpu grep -q 'ptx_kernel.*align 16' .proteus-dump/*.after.ll
+// RUN: PROTEUS_SPECIALIZE_POINTERS=0 PROTEUS_TRACE_OUTPUT=ir-dump %run ./program 2> ir
+// RUN: %gpu not grep 'ptx_kernel.*align 16' ir
 //
 // RUN: %gpu rm -r .proteus-dump
 // RUN: echo '{"wave": {"TunedMaxThreads": 64, "MinBlocksPerSM": 5}}' > tuned.json
