@@ -3,6 +3,8 @@
 #include "Embed.h"
 #include "Extract.h"
 
+#include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -20,6 +22,31 @@ bool hasLoop(const Function &F) {
   return !BackEdges.empty();
 }
 
+bool reachesLoop(const Function &Start) {
+  SmallSetVector<const Function *, 16> Reached;
+  Reached.insert(&Start);
+  for (size_t Next = 0; Next != Reached.size(); ++Next) {
+    if (hasLoop(*Reached[Next]))
+      return true;
+    for (const Instruction &I : instructions(*Reached[Next]))
+      for (const Value *Operand : I.operands())
+        if (const auto *F = dyn_cast<Function>(Operand);
+            F && !F->isDeclaration())
+          Reached.insert(F);
+  }
+  return false;
+}
+
+DenseSet<StringRef> slotNames(const Selection &Selected) {
+  DenseSet<StringRef> Names;
+  for (const Slot &S : Selected.Fixed)
+    Names.insert(S.Name);
+  for (const Region &R : Selected.Regions)
+    for (const Slot &S : R.Slots)
+      Names.insert(S.Name);
+  return Names;
+}
+
 /// Why a copy of \p F would not behave like \p F, or nothing.
 StringRef whyNotCopy(const Function &F) {
   if (any_of(F, [](const BasicBlock &B) { return B.hasAddressTaken(); }))
@@ -34,6 +61,8 @@ StringRef whyNotCopy(const Function &F) {
       continue;
     if (Call->getIntrinsicID() == Intrinsic::returnaddress)
       return "reads its return address";
+    if (Call->getCalledOperand()->getName().starts_with("llvm.type.checked"))
+      return "built with virtual function elimination";
     // dlsym and its kin look at which library is calling.
     if (is_contained({"dlsym", "dlvsym", "dlopen", "dlmopen"},
                      Call->getCalledOperand()->getName()))
@@ -113,10 +142,17 @@ private:
     // Another annotated function finds its own variant, where that can pay.
     const auto *Annotated = All.Functions.find(&Callee);
     if (Annotated != All.Functions.end() && &Callee != &Root &&
-        !Annotated->second.Selected.IsLambda && hasLoop(Callee))
+        !sharesCaptures(Annotated->second.Selected) && reachesLoop(Callee))
       return false;
     return !mayBeReplaced(Callee) ||
            !Callee.hasFnAttribute(Attribute::NoInline);
+  }
+
+  /// Whether \p Callee is a lambda whose captures the root fixes already.
+  bool sharesCaptures(const Selection &Callee) const {
+    DenseSet<StringRef> Own =
+        slotNames(All.Functions.find(&Root)->second.Selected);
+    return Callee.IsLambda && set_is_subset(slotNames(Callee), Own);
   }
 
   /// Whether a call that is not inlined may reach another definition.
@@ -247,28 +283,6 @@ HostPayload extractHostFunction(Function &F, const Annotations &All) {
   if (!P.Declined.empty())
     return {P, packPayload(P, nullptr), {}};
   return HostExtractor(F, All).run(std::move(P));
-}
-
-bool weakenUnusedSymbols(Module &M) {
-  auto IsTable = [](const User *U) {
-    return isa<ConstantArray>(U) && all_of(U->users(), [](const User *Owner) {
-             return Owner->getName().starts_with(HostTablePrefix);
-           });
-  };
-  bool Changed = false;
-  for (GlobalVariable &Table : M.globals()) {
-    if (!Table.getName().starts_with(HostTablePrefix) || Table.isDeclaration())
-      continue;
-    for (Value *Entry : Table.getInitializer()->operands()) {
-      auto *Symbol = dyn_cast<GlobalValue>(Entry);
-      if (Symbol && Symbol->isDeclaration() &&
-          all_of(Symbol->users(), IsTable)) {
-        Symbol->setLinkage(GlobalValue::ExternalWeakLinkage);
-        Changed = true;
-      }
-    }
-  }
-  return Changed;
 }
 
 } // namespace proteus

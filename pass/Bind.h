@@ -17,13 +17,6 @@ struct HostPayload {
 
 HostPayload extractHostFunction(llvm::Function &F, const Annotations &All);
 
-/// The name of each table of addresses starts with this.
-inline constexpr llvm::StringLiteral HostTablePrefix = "proteus.bound";
-
-/// After optimization, makes weak the undefined symbols that only our tables
-/// still use. The program links without them, and so must we.
-bool weakenUnusedSymbols(llvm::Module &M);
-
 } // namespace proteus
 
 #endif

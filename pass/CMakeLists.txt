@@ -10,9 +10,11 @@ add_library(ProteusPass MODULE
   GpuBinary.cpp
   HostFunctions.cpp
   Launches.cpp
+  Markers.cpp
   Plugin.cpp
   Select.cpp
-  Slots.cpp)
+  Slots.cpp
+  Weaken.cpp)
 add_library(proteus::ProteusPass ALIAS ProteusPass)
 
 # Linkers load the plugin too under -flto, and they do not contain Clang.

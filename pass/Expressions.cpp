@@ -2,6 +2,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/RecordLayout.h"
 
 using namespace clang;
 
@@ -16,6 +17,28 @@ const Expr *wholeObject(const Expr *E) {
     return E;
   const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl());
   return Field && !Field->isMutable() ? wholeObject(Member->getBase()) : E;
+}
+
+/// The object that \p E is, or that it points to.
+std::optional<Place> findObject(const FunctionDecl &F, const Expr &E) {
+  const auto *Cast = dyn_cast<CastExpr>(E.IgnoreParens());
+  if (!Cast || Cast->path_empty() || Cast->getCastKind() == CK_BaseToDerived) {
+    std::optional<Place> Found = findPlace(F, E);
+    return Found && E.getType()->isPointerType() ? pointee(*Found) : Found;
+  }
+  std::optional<Place> Found = findObject(F, *Cast->getSubExpr());
+  for (const CXXBaseSpecifier *Base : Cast->path()) {
+    if (!Found || Base->isVirtual())
+      return std::nullopt;
+    Found->Offset +=
+        F.getASTContext()
+            .getASTRecordLayout(Found->Type->getAsCXXRecordDecl())
+            .getBaseClassOffset(Base->getType()->getAsCXXRecordDecl())
+            .getQuantity();
+    Found->Type =
+        Base->getType().withCVRQualifiers(Found->Type.getCVRQualifiers());
+  }
+  return Found;
 }
 
 class ExpressionCompiler {
@@ -44,12 +67,17 @@ public:
     if (const auto *Unary = dyn_cast<UnaryOperator>(E)) {
       if (Unary->getOpcode() == UO_LNot)
         return compile(Unary->getSubExpr()) && negate();
+      if (Unary->getOpcode() == UO_Plus)
+        return compile(Unary->getSubExpr());
       if (Unary->getOpcode() == UO_Minus)
         return constant(0) && compile(Unary->getSubExpr()) &&
                emit(Step::Subtract, Type);
     }
     if (const auto *Full = dyn_cast<FullExpr>(E))
       return compile(Full->getSubExpr());
+    if (const auto *List = dyn_cast<InitListExpr>(E);
+        List && List->getNumInits() == 1)
+      return compile(List->getInit(0));
     return compileVariable(*E);
   }
 
@@ -89,6 +117,13 @@ private:
 
   bool compileBinary(const BinaryOperator &E) {
     const Expr *Left = E.getLHS(), *Right = E.getRHS();
+    if (E.getOpcode() == BO_Sub && Right->getType()->isPointerType()) {
+      std::optional<CharUnits> Stride =
+          Context.getTypeSizeInCharsIfKnown(Right->getType()->getPointeeType());
+      return Stride && compile(Left) && compile(Right) &&
+             emit(Step::Subtract, E.getType()) &&
+             constant(Stride->getQuantity()) && emit(Step::Divide, E.getType());
+    }
     if (E.isAdditiveOp() &&
         (Left->getType()->isPointerType() || Right->getType()->isPointerType()))
       return false;
@@ -216,6 +251,10 @@ std::optional<Place> findPlace(const FunctionDecl &F, const Expr &Written) {
     if (Cast->getCastKind() == CK_NoOp ||
         Cast->getCastKind() == CK_LValueToRValue)
       return findPlace(F, *Cast->getSubExpr());
+  if (const auto *Cast = dyn_cast<CastExpr>(E);
+      Cast && llvm::is_contained({CK_DerivedToBase, CK_UncheckedDerivedToBase},
+                                 Cast->getCastKind()))
+    return Cast->isGLValue() ? findObject(F, *Cast) : std::nullopt;
   if (const auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(E))
     return findPlace(F, *Temporary->getSubExpr());
 
@@ -231,8 +270,7 @@ std::optional<Place> findPlace(const FunctionDecl &F, const Expr &Written) {
     return parameterPlace(F, 0);
   if (const auto *Unary = dyn_cast<UnaryOperator>(E);
       Unary && Unary->getOpcode() == UO_Deref) {
-    std::optional<Place> Pointer = findPlace(F, *Unary->getSubExpr());
-    return Pointer ? pointee(*Pointer) : std::nullopt;
+    return findObject(F, *Unary->getSubExpr());
   }
 
   const auto *Member = dyn_cast<MemberExpr>(E);
@@ -240,9 +278,7 @@ std::optional<Place> findPlace(const FunctionDecl &F, const Expr &Written) {
       Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
   if (!Field || Field->isBitField() || Field->getType()->isReferenceType())
     return std::nullopt;
-  std::optional<Place> Found = findPlace(F, *Member->getBase());
-  if (Found && Member->isArrow())
-    Found = pointee(*Found);
+  std::optional<Place> Found = findObject(F, *Member->getBase());
   if (Found) {
     Found->Offset += F.getASTContext().getFieldOffset(Field) / 8;
     Found->Type = Member->getType();
@@ -251,20 +287,28 @@ std::optional<Place> findPlace(const FunctionDecl &F, const Expr &Written) {
   return Found;
 }
 
-bool onlyReads(const Stmt &Code, const ValueDecl &Variable) {
+bool onlyReads(const Stmt &Code, const ValueDecl &Variable, Trust Const) {
+  // The bounds in such a type are expressions, but no children of anything.
+  if (const auto *Locals = dyn_cast<DeclStmt>(&Code);
+      Locals && Const == Trust::Nothing)
+    for (const Decl *D : Locals->decls())
+      if (const auto *Local = dyn_cast<ValueDecl>(D);
+          Local && Local->getType()->isVariablyModifiedType() &&
+          !Local->getType()->isArrayType())
+        return false;
   if (const auto *Use = dyn_cast<DeclRefExpr>(&Code))
     return Use->getDecl() != &Variable;
   if (const auto *Cast = dyn_cast<ImplicitCastExpr>(&Code)) {
     bool Reads = Cast->getCastKind() == CK_LValueToRValue ||
-                 (Cast->getCastKind() == CK_NoOp && Cast->isGLValue() &&
-                  Cast->getType().isConstQualified());
+                 (Const == Trust::Const && Cast->getCastKind() == CK_NoOp &&
+                  Cast->isGLValue() && Cast->getType().isConstQualified());
     if (Reads && isa<DeclRefExpr>(wholeObject(Cast->getSubExpr())))
       return true;
   }
   if (Variable.getType().getNonReferenceType().isConstQualified())
     return true;
   return llvm::all_of(Code.children(), [&](const Stmt *Child) {
-    return !Child || onlyReads(*Child, Variable);
+    return !Child || onlyReads(*Child, Variable, Const);
   });
 }
 

@@ -34,8 +34,12 @@ std::optional<Place> pointee(const Place &Pointer);
 std::optional<Place> findPlace(const clang::FunctionDecl &F,
                                const clang::Expr &E);
 
+/// Whether a const reference counts as a read, although it can be cast away.
+enum class Trust : uint8_t { Const, Nothing };
+
 /// Whether \p Code does nothing with \p Variable but read it.
-bool onlyReads(const clang::Stmt &Code, const clang::ValueDecl &Variable);
+bool onlyReads(const clang::Stmt &Code, const clang::ValueDecl &Variable,
+               Trust Const = Trust::Const);
 
 /// Appends the steps that compute \p E, which comes after the statements
 /// \p Before, from the arguments of \p F. Fails if they do not determine it.

@@ -9,6 +9,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/GlobalStatus.h"
 
 using namespace llvm;
 
@@ -195,6 +196,18 @@ void Extractor::tidy() {
     for (Instruction &I : instructions(F))
       if (isa<CallBase>(I))
         I.setMetadata("srcloc", nullptr);
+}
+
+void findUnwrittenVariables(Module &M) {
+  for (GlobalVariable &Variable : M.globals())
+    if (GlobalStatus Uses;
+        Variable.hasLocalLinkage() && Variable.hasDefinitiveInitializer() &&
+        !Variable.hasSection() && !Variable.isThreadLocal() &&
+        !isa<UndefValue>(Variable.getInitializer()) &&
+        !GlobalStatus::analyzeGlobal(&Variable, Uses) &&
+        Uses.StoredType == GlobalStatus::NotStored &&
+        Uses.Ordering == AtomicOrdering::NotAtomic)
+      Variable.setConstant(true);
 }
 
 bool assemblyNamesSymbol(const Function &F) {

@@ -46,6 +46,10 @@ private:
   llvm::SmallVector<llvm::GlobalValue *> Unseen;
 };
 
+/// Marks the file's variables that are never written as constants. The
+/// optimizer would, but no longer can once a table holds their addresses.
+void findUnwrittenVariables(llvm::Module &M);
+
 /// Whether inline assembly in \p F names a symbol of its module, which nothing
 /// could redirect to the program's own.
 bool assemblyNamesSymbol(const llvm::Function &F);

@@ -72,7 +72,24 @@ public:
     return true;
   }
 
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override {
+    TraverseStmt(Variable->getInit());
+  }
+
 private:
+  bool VisitCXXConstructExpr(CXXConstructExpr *Construction) override {
+    // Nothing hands over an implicit constructor, or the initializers it runs.
+    CXXConstructorDecl *Constructor = Construction->getConstructor();
+    if (Constructor->isDefaulted() && Constructors.insert(Constructor).second)
+      for (CXXCtorInitializer *Member : Constructor->inits())
+        TraverseStmt(Member->getInit());
+    return true;
+  }
+
+  bool VisitCXXDefaultInitExpr(CXXDefaultInitExpr *Default) override {
+    return TraverseStmt(Default->getExpr());
+  }
+
   bool TraverseDecl(Decl *D) override {
     if (!D || D->isInvalidDecl() || D->isTemplated())
       return true;
@@ -128,8 +145,7 @@ private:
   void visitCapture(const Expr &Marker) {
     const auto &Call = *cast<CallExpr>(Marker.IgnoreImplicit());
     Captures.insert(&Call);
-    if (!Call.getType().isTriviallyCopyableType(
-            Call.getDirectCallee()->getASTContext()))
+    if (!isPlainData(Call.getDirectCallee()->getASTContext(), Call.getType()))
       warn(Call, "jit_variable has no effect, because '" +
                      Call.getType().getAsString() +
                      "' is not trivially copyable; capture the members that "
@@ -213,6 +229,7 @@ private:
   const LangOptions &Language;
   std::string Instrumented;
   llvm::DenseSet<const CXXRecordDecl *> Registered;
+  llvm::DenseSet<const CXXConstructorDecl *> Constructors;
   llvm::DenseSet<const Expr *> Captures;
   llvm::DenseSet<SourceLocation> Warned;
 };

@@ -3,6 +3,7 @@
 #include "Bind.h"
 #include "Dispatch.h"
 #include "Embed.h"
+#include "Weaken.h"
 #include "proteus/ABI.h"
 
 #include "llvm/Demangle/Demangle.h"

@@ -2,10 +2,11 @@
 // too, and leaves a module without annotations untouched.
 
 #include "Annotations.h"
-#include "Bind.h"
 #include "DeviceCode.h"
+#include "Extract.h"
 #include "HostFunctions.h"
 #include "Launches.h"
+#include "Weaken.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -20,11 +21,15 @@ cl::opt<bool> AnnotateAll("force-proteus-jit-annotate-all",
                           cl::desc("Treat every kernel as annotated \"jit\""));
 
 struct EmbedPass : PassInfoMixin<EmbedPass> {
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  explicit EmbedPass(bool Optimizing) : Optimizing(Optimizing) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
     // -fplugin with -fpass-plugin, or a second pipeline, must not embed twice.
     if (M.getNamedMetadata("proteus.embedded"))
       return PreservedAnalyses::all();
     Annotations All = takeAnnotations(M);
+    if (Optimizing && !All.Functions.empty())
+      findUnwrittenVariables(M);
     size_t Globals = M.global_size();
     if (M.getTargetTriple().isNVPTX()) {
       embedDeviceCode(M, All);
@@ -39,6 +44,8 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     return PreservedAnalyses::none();
   }
   static bool isRequired() { return true; }
+
+  bool Optimizing;
 };
 
 struct WeakenPass : PassInfoMixin<WeakenPass> {
@@ -50,8 +57,8 @@ struct WeakenPass : PassInfoMixin<WeakenPass> {
 
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(EmbedPass());
+      [](ModulePassManager &Passes, OptimizationLevel Level) {
+        Passes.addPass(EmbedPass(Level != OptimizationLevel::O0));
       });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {

@@ -1,5 +1,6 @@
 #include "Select.h"
 
+#include "Markers.h"
 #include "Slots.h"
 #include "SourceFacts.h"
 
@@ -13,38 +14,6 @@ using namespace clang;
 
 namespace proteus {
 namespace {
-
-/// Calls \p Visit on \p S and all within it, except the bodies of lambdas.
-void forEachStatement(const Stmt &S,
-                      llvm::function_ref<void(const Stmt &)> Visit) {
-  Visit(S);
-  if (isa<LambdaExpr>(S))
-    return;
-  if (const auto *Region = dyn_cast<CapturedStmt>(&S))
-    forEachStatement(*Region->getCapturedStmt(), Visit);
-  for (const Stmt *Child : S.children())
-    if (Child)
-      forEachStatement(*Child, Visit);
-}
-
-std::vector<const CallExpr *> findMarkers(const Stmt &Code) {
-  std::vector<const CallExpr *> Markers;
-  forEachStatement(Code, [&](const Stmt &S) {
-    if (isa<CallExpr>(S) &&
-        llvm::is_contained({"jit_arg", "jit_array", "jit_object"},
-                           markerName(S)))
-      Markers.push_back(cast<CallExpr>(&S));
-  });
-  return Markers;
-}
-
-bool mayLeave(const Stmt &Code) {
-  bool Found = false;
-  forEachStatement(Code, [&](const Stmt &S) {
-    Found |= isa<ReturnStmt, CXXThrowExpr, GotoStmt, IndirectGotoStmt>(S);
-  });
-  return Found;
-}
 
 auto userAnnotations(const FunctionDecl &F) {
   return llvm::make_filter_range(F.specific_attrs<AnnotateAttr>(),
@@ -144,9 +113,7 @@ private:
     if (IsKernel && !Object.Indirect)
       return true;
     if (!Object.Type->isIncompleteType() && !Object.Type->isFunctionType() &&
-        Object.Type->isConstantSizeType() &&
-        Object.Type.isTriviallyCopyableType(Context) &&
-        !Object.Type.isVolatileQualified())
+        Object.Type->isConstantSizeType() && isPlainData(Context, Object.Type))
       return true;
     warn(At, "'" + Object.Name + "' is not fixed, because its type '" +
                  Object.Type.getAsString() +
@@ -157,7 +124,9 @@ private:
 
   /// By index, by name or by jit_arg, none of which promises anything.
   void selectValue(const Expr &At, const Place &Object) {
-    if (Object.Indirect && !Object.Type.isConstQualified())
+    if (Object.Indirect && !Object.Type.isConstQualified() &&
+        !(Object.Declared->getType()->isRValueReferenceType() &&
+          onlyReads(*F.getBody(), *Object.Declared)))
       warn(At, "'" + Object.Name +
                    "' is not fixed, because the function may change it; make "
                    "the reference const, or use proteus::jit_object");
@@ -240,11 +209,23 @@ private:
       selectName(Written, *Text);
   }
 
+  /// All of an array inside a parameter; the first element of one behind it.
+  std::optional<Place> findArray(const Expr &Array) const {
+    std::optional<Place> Found = findPlace(F, Array);
+    if (!Found || !Found->Indirect)
+      return Found;
+    Found->Type = Context.getAsArrayType(Found->Type)->getElementType();
+    return Found->Offset == 0 ? Found : std::nullopt;
+  }
+
   void readMarker(const CallExpr &Marker) {
     StringRef Name = markerName(Marker);
     const Expr &Argument = *Marker.getArg(0);
     std::optional<Place> Object = findPlace(F, Argument);
-    if (Object && Name != "jit_arg" && Object->Type->isPointerType())
+    if (Name == "jit_array" &&
+        Argument.IgnoreImpCasts()->getType()->isArrayType())
+      Object = findArray(*Argument.IgnoreImpCasts());
+    else if (Object && Name != "jit_arg" && Object->Type->isPointerType())
       Object = pointee(*Object);
     else if (Name == "jit_array" ||
              (Name == "jit_arg" && Object && Object->Indirect &&
@@ -273,7 +254,7 @@ private:
     std::vector<const Stmt *> Before;
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(F) && !Object.Declared)
       return Refuse(Marker, "the object is being built or destroyed");
-    if (!statementsBefore(Marker, Before))
+    if (!findStatementsBefore(Marker, *F.getBody(), Context, Before))
       return Refuse(Marker, "not every call reaches it; move it to the top of "
                             "the function");
     if (Object.Nullable && !llvm::all_of(Before, [&](const Stmt *S) {
@@ -285,7 +266,7 @@ private:
     std::vector<Step> Count;
     unsigned Guards = 0;
     for (auto [Index, S] : llvm::enumerate(Before)) {
-      if (!mayLeave(*S))
+      if (!mayLeave(*S, Marker))
         continue;
       // A kernel's threads leave by index, and its reads are checked.
       const auto *If = dyn_cast<IfStmt>(S);
@@ -311,21 +292,6 @@ private:
     }
     Count.insert(Count.end(), Guards, {.Op = Step::Select});
     return Count;
-  }
-
-  /// Fails unless \p Marker is a statement of the function's outermost block.
-  bool statementsBefore(const CallExpr &Marker,
-                        std::vector<const Stmt *> &Before) const {
-    const auto *Body = dyn_cast<CompoundStmt>(F.getBody());
-    if (!Body)
-      return false;
-    for (const Stmt *S : Body->body()) {
-      if (const auto *E = dyn_cast<Expr>(S);
-          E && E->IgnoreImplicit() == &Marker)
-        return true;
-      Before.push_back(S);
-    }
-    return false;
   }
 
   std::vector<Slot> unselected(Leaves Wanted) const {

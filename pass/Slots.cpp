@@ -4,6 +4,8 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
 
+#include "llvm/ADT/BitVector.h"
+
 #include <map>
 
 using namespace clang;
@@ -59,7 +61,7 @@ public:
       walkElements(Type->castAs<VectorType>()->getElementType(),
                    Type->castAs<VectorType>()->getNumElements(), At);
     else if (Type->isUnionType())
-      addOpaque(Type, sizeOf(Type), At);
+      walkUnion(Type, At);
     else if (const RecordDecl *Record = Type->getAsRecordDecl())
       walkRecord(*Record, At);
     else
@@ -127,6 +129,23 @@ private:
       walk(Element, At.at(I * Stride, "[" + Twine(I) + "]"));
   }
 
+  /// A byte counts if it does in any member.
+  void walkUnion(QualType Union, const Cursor &At) {
+    if (At.Wanted != Leaves::All)
+      return;
+    Flattener Members(Context, Object);
+    Members.walkRecord(*Union->getAsRecordDecl(), At);
+    llvm::BitVector Used(sizeOf(Union));
+    for (const Slot &S : Members.Slots)
+      Used.set(S.Offset - At.Offset, S.Offset - At.Offset + S.Size);
+    Used.push_back(false);
+    for (int First = Used.find_first(); First >= 0;) {
+      int End = Used.find_next_unset(First);
+      addOpaque(Union, End - First, At.at(First));
+      First = Used.find_next(End);
+    }
+  }
+
   void walkRecord(const RecordDecl &Record, const Cursor &At) {
     if (Record.isInvalidDecl())
       return;
@@ -174,12 +193,13 @@ private:
       Cursor Next = At.at(Context.getFieldOffset(Field) / 8);
       Next.Name = Variable ? Variable->getName().str() : "this";
       if (At.Wanted == Leaves::Captures && captureMarker(Capture) &&
-          Field->getType().isTriviallyCopyableType(Context)) {
+          isPlainData(Context, Field->getType())) {
         // Only the closure's own call operator can change a capture.
         Next.Wanted = Leaves::All;
         Next.Immutable =
-            Call->isConst() || (!Call->isTemplated() && Call->getBody() &&
-                                onlyReads(*Call->getBody(), *Variable));
+            Call->isConst() ||
+            (!Call->isTemplated() && Call->getBody() &&
+             onlyReads(*Call->getBody(), *Variable, Trust::Nothing));
       }
       walk(Field->getType(), Next);
     }
@@ -199,6 +219,12 @@ std::vector<Slot> findSlots(const ASTContext &Context, const Place &Object,
   Walker.walk(Object.Type, {Object.Offset, Object.Name, Wanted,
                             Object.Indirect && Wanted == Leaves::All});
   return Walker.take();
+}
+
+bool isPlainData(const ASTContext &Context, QualType Type) {
+  // std::pair and std::tuple fall short only by their assignment operators.
+  return Type.isTriviallyCopyConstructibleType(Context) &&
+         !Type.isVolatileQualified();
 }
 
 const Expr *captureMarker(const LambdaCapture &Capture) {

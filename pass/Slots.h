@@ -18,6 +18,9 @@ enum class Leaves : uint8_t {
 std::vector<Slot> findSlots(const clang::ASTContext &Context,
                             const Place &Object, Leaves Wanted);
 
+/// Whether the bytes of a \p Type are all there is to its value.
+bool isPlainData(const clang::ASTContext &Context, clang::QualType Type);
+
 /// The call to jit_variable that initializes \p Capture, or null.
 const clang::Expr *captureMarker(const clang::LambdaCapture &Capture);
 

@@ -9,9 +9,10 @@
 #include <cstddef>
 
 #if defined(__CUDACC__) || defined(__CUDA__)
-#define PROTEUS_MARKER __host__ __device__ inline __attribute__((always_inline))
+#define PROTEUS_MARKER                                                         \
+  __host__ __device__ constexpr __attribute__((always_inline))
 #else
-#define PROTEUS_MARKER inline __attribute__((always_inline))
+#define PROTEUS_MARKER constexpr __attribute__((always_inline))
 #endif
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)

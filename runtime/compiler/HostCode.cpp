@@ -65,8 +65,17 @@ void retarget(Module &M, StringRef Level) {
   }
 }
 
+bool passesPlainNaN(const KnownBytes &Known) {
+  // The last two bytes of a float's, and of a double's.
+  return Known.Bytes.find("\xc0\x7f") != std::string::npos ||
+         Known.Bytes.find("\xf8\x7f") != std::string::npos;
+}
+
 Status finish(Job &J, Optimizer &Passes) {
-  Passes.optimize();
+  if (any_of(*J.IR, [](Function &F) {
+        return F.getName().starts_with("llvm.matrix.");
+      }))
+    Passes.run("function(lower-matrix-intrinsics)");
   makePositionIndependent(*J.IR);
   J.endStage("optimize");
   Expected<std::string> Object = Passes.emit();
@@ -92,8 +101,12 @@ Status compileHostVariant(Job &J) {
   if (hasFragileMath(M) && !Entry.hasFnAttribute(UnoptimizedAttribute))
     Passes.run("thinlto-pre-link<O2>");
   pinFragileMath(M);
+  // Such code rejects bad constants when compiling, but takes them at run time.
+  if (any_of(M, [](Function &F) { return F.hasFnAttribute("dontcall-error"); }))
+    Passes.run("always-inline,function(sroa,lower-constant-intrinsics)");
   retarget(M, J.Request.Target);
 
+  bool HadNaN = hasPlainNaN(M) || any_of(J.Request.Known, passesPlainNaN);
   fixHostParameters(Entry, J.Request.Known);
   Passes.addRewrite(
       [&](Function &F, FunctionAnalysisManager &) { return Memory.fold(F); });
@@ -107,6 +120,9 @@ Status compileHostVariant(Job &J) {
     unrollKnownLoops(Entry, Memory, J.Request, Passes);
   }
   J.endStage("specialize");
+  Passes.optimize();
+  if (!HadNaN && hasPlainNaN(M))
+    return J.decline("the fixed values give a NaN");
   return finish(J, Passes);
 }
 
@@ -121,6 +137,7 @@ Status compileHostModule(Job &J) {
     return Valid;
   Optimizer Passes(J, Target, "x86-64", "");
   retarget(*J.IR, J.Request.Target);
+  Passes.optimize();
   return finish(J, Passes);
 }
 

@@ -1,7 +1,7 @@
 // Two things would change results. A multiply-add that Clang left free to fuse
-// stays apart on a CPU without FMA, but not in a variant for one with it. And
-// LLVM rewrites and evaluates calls such as pow(x, 2) in ways that need not
-// match the C library in the last bit.
+// would fuse in a variant for a newer CPU, or come apart once its factors are
+// known. And LLVM rewrites and evaluates calls such as pow(x, 2) in ways that
+// need not match the C library in the last bit.
 
 #include "compiler/HostMath.h"
 
@@ -36,6 +36,11 @@ std::string inexactFunction(const CallBase &Call) {
   StringRef Suffix = Result->isFloatTy()    ? "f"
                      : Result->isDoubleTy() ? ""
                                             : "l";
+  if (Call.getIntrinsicID() == Intrinsic::powi &&
+      !isa<Constant>(Call.getArgOperand(1)))
+    return Result->isFloatTy()    ? "__powisf2"
+           : Result->isDoubleTy() ? "__powidf2"
+                                  : "__powixf2";
   if (Name.consume_front("llvm."))
     Name = Name.split('.').first;
   else if (!Name.consume_back(Suffix))
@@ -43,18 +48,15 @@ std::string inexactFunction(const CallBase &Call) {
   return isInexactFunction(Name) ? (Name + Suffix).str() : "";
 }
 
-bool wouldNewlyFuse(const CallBase &Call) {
-  Intrinsic::ID Id = Call.getIntrinsicID();
-  if (Id != Intrinsic::fmuladd &&
-      Id != Intrinsic::experimental_constrained_fmuladd)
-    return false;
-  return !Call.hasAllowContract() && !Call.getFunction()
-                                          ->getFnAttribute("target-features")
-                                          .getValueAsString()
-                                          .contains("+fma");
+bool isOpenMultiplyAdd(const CallBase &Call) {
+  return is_contained(
+             {Intrinsic::fmuladd, Intrinsic::experimental_constrained_fmuladd},
+             Call.getIntrinsicID()) &&
+         !Call.hasAllowContract();
 }
 
-void split(CallBase &Call) {
+/// Fuses \p Call if the program's own code does, and else splits it.
+void settle(CallBase &Call) {
   IRBuilder<> Builder(&Call);
   Builder.setFastMathFlags(Call.getFastMathFlags());
   if (auto *Strict = dyn_cast<ConstrainedFPIntrinsic>(&Call)) {
@@ -62,9 +64,17 @@ void split(CallBase &Call) {
     Builder.setDefaultConstrainedRounding(*Strict->getRoundingMode());
     Builder.setDefaultConstrainedExcept(*Strict->getExceptionBehavior());
   }
-  Call.replaceAllUsesWith(Builder.CreateFAdd(
-      Builder.CreateFMul(Call.getArgOperand(0), Call.getArgOperand(1)),
-      Call.getArgOperand(2)));
+  Type *Element = Call.getType()->getScalarType();
+  bool Fused = (Element->isFloatTy() || Element->isDoubleTy()) &&
+               Call.getFunction()
+                   ->getFnAttribute("target-features")
+                   .getValueAsString()
+                   .contains("+fma");
+  Value *A = Call.getArgOperand(0), *B = Call.getArgOperand(1),
+        *C = Call.getArgOperand(2);
+  Call.replaceAllUsesWith(
+      Fused ? Builder.CreateFMA(A, B, C)
+            : Builder.CreateFAdd(Builder.CreateFMul(A, B), C));
   Call.eraseFromParent();
 }
 
@@ -79,13 +89,37 @@ void makeOpaque(CallBase &Call, StringRef Name) {
   Call.addFnAttr(Attribute::NoBuiltin);
 }
 
+bool isPlainNaN(const Value *V) {
+  if (const auto *Number = dyn_cast<ConstantFP>(V))
+    return Number->getValueAPF().bitwiseIsEqual(
+        APFloat::getQNaN(Number->getValueAPF().getSemantics()));
+  if (const auto *Bits = dyn_cast<ConstantInt>(V))
+    return Bits->getValue() == 0x7fc00000 ||
+           Bits->getValue() == 0x7ff8000000000000;
+  if (const auto *Data = dyn_cast<ConstantDataVector>(V))
+    return any_of(seq(Data->getNumElements()), [&](uint64_t Index) {
+      return isPlainNaN(Data->getElementAsConstant(Index));
+    });
+  const auto *Parts = dyn_cast<ConstantAggregate>(V);
+  return Parts && any_of(Parts->operands(), isPlainNaN);
+}
+
 } // namespace
+
+bool hasPlainNaN(const Module &M) {
+  return any_of(M, [](const Function &F) {
+    return any_of(instructions(F), [](const Instruction &I) {
+      return any_of(I.operands(), isPlainNaN);
+    });
+  });
+}
 
 bool hasFragileMath(const Module &M) {
   return any_of(M, [](const Function &F) {
     return any_of(instructions(F), [](const Instruction &I) {
       const auto *Call = dyn_cast<CallBase>(&I);
-      return Call && (wouldNewlyFuse(*Call) || !inexactFunction(*Call).empty());
+      return Call &&
+             (isOpenMultiplyAdd(*Call) || !inexactFunction(*Call).empty());
     });
   });
 }
@@ -96,8 +130,8 @@ void pinFragileMath(Module &M) {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call)
         continue;
-      if (wouldNewlyFuse(*Call))
-        split(*Call);
+      if (isOpenMultiplyAdd(*Call))
+        settle(*Call);
       else if (std::string Name = inexactFunction(*Call); !Name.empty())
         makeOpaque(*Call, Name);
     }

@@ -15,6 +15,10 @@ bool hasFragileMath(const llvm::Module &M);
 /// have their original target features.
 void pinFragileMath(llvm::Module &M);
 
+/// Whether \p M holds the NaN that LLVM gives for an invalid operation. The
+/// CPU's has the other sign.
+bool hasPlainNaN(const llvm::Module &M);
+
 } // namespace proteus
 
 #endif

@@ -134,7 +134,9 @@ std::unique_ptr<HelperPool::Process> HelperPool::takeIdle() {
 
 Expected<CompileResult> HelperPool::run(const CompileJob &Job) {
   std::string Message = wire::encode(wire::encode(Job));
-  // An idle helper leaves after a while, so only a new one's death is a crash.
+  // An idle helper leaves after a while, so only a new one's death is a crash,
+  // and not even that if the application has closed its socket.
+  unsigned Robberies = 0;
   for (std::unique_ptr<Process> Helper = takeIdle();; Helper = nullptr) {
     bool IsNew = !Helper;
     if (IsNew) {
@@ -149,7 +151,8 @@ Expected<CompileResult> HelperPool::run(const CompileJob &Job) {
       Idle.push_back(std::move(Helper));
       return Result;
     }
-    if (IsNew || Helper->timedOut())
+    bool Robbed = !Helper->usable() && ++Robberies < 3;
+    if ((IsNew && !Robbed) || Helper->timedOut())
       return Result;
   }
 }

@@ -4,7 +4,10 @@ namespace proteus {
 
 uint64_t currentContextId(const Driver &Cuda) {
   unsigned long long Id = 0;
-  return Cuda.cuCtxGetId(nullptr, &Id) == CUDA_SUCCESS ? Id + 1 : 0;
+  // Asking without a context would be an error to compute-sanitizer.
+  CUcontext Context = nullptr;
+  Cuda.cuCtxGetCurrent(&Context);
+  return Context && Cuda.cuCtxGetId(Context, &Id) == CUDA_SUCCESS ? Id + 1 : 0;
 }
 
 Status copyAside(const Driver &Cuda, CUdeviceptr To, CUdeviceptr From,

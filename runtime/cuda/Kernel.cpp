@@ -13,6 +13,33 @@
 namespace proteus {
 namespace {
 
+/// The source of the GPU binary that the driver picked, which has that one's
+/// table; or null. To compute-sanitizer it is an error to ask for a missing
+/// table, so this asks as little as it can.
+const Kernel::Source *findLoaded(const std::vector<Kernel::Source> &Sources,
+                                 const Original &Aot) {
+  std::string Target =
+      "sm_" + std::to_string(Aot.attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION));
+  std::vector<std::pair<Payload, const Kernel::Source *>> Likely, Others;
+  for (const Kernel::Source &S : Sources)
+    if (std::optional<Payload> P = decodePayload(S.Bytes))
+      (P->Target.starts_with(Target) ? Likely : Others)
+          .emplace_back(std::move(*P), &S);
+  // Instances of one template that use nothing of their files are all alike.
+  if (Likely.size() > 1 &&
+      std::ranges::all_of(Likely, [&](const auto &Candidate) {
+        const Payload &P = Candidate.first;
+        return P.Digest == Likely[0].first.Digest && P.Bound.empty() &&
+               P.Imports.empty();
+      }))
+    return Likely[0].second;
+  for (const auto *Candidates : {&Likely, &Others})
+    for (const auto &[P, S] : *Candidates)
+      if (Aot.defines(P.Table))
+        return S;
+  return nullptr;
+}
+
 /// The payloads of \p Root and of the device functions that it reaches in other
 /// files; or the reason to fall back.
 Expected<std::vector<std::string>> gather(const Kernel::Source &Root,
@@ -96,32 +123,21 @@ Kernel::Binding Kernel::makeBinding(const Driver &Cuda, uint64_t ContextId,
   RelaxedCapture Relaxed(Cuda);
   Binding Made;
   Made.Aot = std::make_unique<Original>(Cuda, ContextId, Function, Preferences);
-  Made.Declined = "the loaded kernel has no IR";
-  // The driver has picked one of the GPU binaries, which has that one's table.
-  // Asking for a missing table is an error to tools, so the likeliest go first.
-  std::vector<std::pair<Payload, const Source *>> Candidates;
-  for (const Source &S : Sources)
-    if (std::optional<Payload> P = decodePayload(S.Bytes))
-      Candidates.emplace_back(std::move(*P), &S);
-  std::string Loaded =
-      "sm_" +
-      std::to_string(Made.Aot->attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION));
-  for (bool Likely : {true, false})
-    for (const auto &[P, S] : Candidates) {
-      if (P.Target.starts_with(Loaded) != Likely || !Made.Aot->defines(P.Table))
-        continue;
-      Expected<std::vector<std::string>> Encoded = gather(*S, *Made.Aot);
-      Made.Declined = Encoded ? "" : Encoded.message();
-      if (Encoded)
-        Made.Chooser = Choosers.get(P.Table + Cuda.deviceName(Made.Aot->Device))
-                           .get([&] {
-                             return std::make_unique<Specializer>(
-                                 Runtime::get(), *record(), std::move(*Encoded),
-                                 *Made.Aot);
-                           })
-                           .get();
-      return Made;
-    }
+  const Source *Loaded = findLoaded(Sources, *Made.Aot);
+  Expected<std::vector<std::string>> Encoded =
+      Loaded ? gather(*Loaded, *Made.Aot)
+             : Failure{"the loaded kernel has no IR"};
+  if (!Encoded) {
+    Made.Declined = Encoded.message();
+    return Made;
+  }
+  auto Make = [&] {
+    return std::make_unique<Specializer>(Runtime::get(), *record(),
+                                         std::move(*Encoded), *Made.Aot);
+  };
+  std::string Id =
+      decodePayload(Loaded->Bytes)->Table + Cuda.deviceName(Made.Aot->Device);
+  Made.Chooser = Choosers.get(Id).get(Make).get();
   return Made;
 }
 
