@@ -28,7 +28,8 @@ bool isCompared(const Value &V) {
 
 ConstantRange OffsetBounds::guarded(Value &V, BasicBlock &Block) {
   // Asked inside a loop, LLVM forgets the conditions from before it.
-  ConstantRange Result = ConstantRange::getFull(V.getType()->getIntegerBitWidth());
+  ConstantRange Result =
+      ConstantRange::getFull(V.getType()->getIntegerBitWidth());
   const auto *Definition = dyn_cast<Instruction>(&V);
   for (DomTreeNode *Node = Tree.getNode(&Block); Node; Node = Node->getIDom()) {
     BasicBlock *Above = Node->getBlock();

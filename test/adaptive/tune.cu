@@ -32,7 +32,7 @@ __global__ JIT(1) void relax(int Sweeps, float *Cells, int *Launches) {
 int main(int, char **Words) {
   float *Cells = zeros<float>(64);
   int *Launches = zeros();
-  for (int Done = 1; Done <= atoi(Words[1]); ++Done) {
+  for (int Done = 1; Done <= strtol(Words[1], nullptr, 10); ++Done) {
     relax<<<1, 64>>>(100, Cells, Launches);
     SAME(load(Launches), Done);
   }

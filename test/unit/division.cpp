@@ -17,7 +17,7 @@ template <typename T> void check(T X, T Divisor) {
 }
 
 template <typename T> void checkNearTies(int DivisorRange, int DividendRange) {
-  std::mt19937_64 Random(1);
+  std::mt19937_64 Random(1); // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<T> Mantissa(1, 2);
   for (int Round = 0; Round != 500000; ++Round) {
     T Divisor = Round % 8 ? Mantissa(Random) : std::nextafter(T(2), T(0));

@@ -24,6 +24,6 @@ __attribute__((annotate("jit", 1))) long sum(int N) {
 
 int main(int Count, char **Words) {
   for (int I = 1; I < Count; ++I)
-    printf("result %ld\n", sum(atoi(Words[I])));
+    printf("result %ld\n", sum(strtol(Words[I], NULL, 10)));
   return 0;
 }
