@@ -24,8 +24,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Inside a project with no build type, the hot path must still be optimized.
 add_compile_options($<$<CONFIG:>:-O2>)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PROTEUS_WERROR}>:-Werror>)
-# g++ 12 sees overlapping copies in std::string where there are none.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # In C++20 it sees bad copies inside std::string where there are none.
+  add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow)
+endif()
 
 # The build tree has the layout of an install, so the parts find each other by
 # the same relative paths in both.

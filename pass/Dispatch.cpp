@@ -164,8 +164,30 @@ private:
           at(Variant, offsetof(abi::HostVariant, Key) + (Index * 8)));
       continueIf(Builder.CreateICmpEQ(Known, Word), Miss, Likely);
     }
+    countCall(Variant);
     return Builder.CreateLoad(Builder.getPtrTy(),
                               at(Variant, offsetof(abi::HostVariant, Code)));
+  }
+
+  void countCall(Value *Variant) {
+    Value *Shards = Builder.CreateLoad(
+        Builder.getPtrTy(), at(Variant, offsetof(abi::HostVariant, Calls)));
+    BasicBlock *Counted = newBlock();
+    continueIf(Builder.CreateIsNotNull(Shards), Counted,
+               MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    Value *Thread = Builder.CreatePtrToInt(
+        Builder.CreateIntrinsic(Builder.getPtrTy(), Intrinsic::thread_pointer,
+                                {}),
+        Builder.getInt64Ty());
+    Value *Shard = Builder.CreateInBoundsGEP(
+        ArrayType::get(Builder.getInt8Ty(), sizeof(abi::CounterShard)), Shards,
+        Builder.CreateLShr(
+            Builder.CreateMul(Thread, Builder.getInt64(abi::HashFactor)),
+            64 - abi::ShardBits));
+    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Shard, Builder.getInt64(1),
+                            Align(8), AtomicOrdering::Monotonic);
+    Builder.CreateBr(Counted);
+    Builder.SetInsertPoint(Counted);
   }
 
   Value *askRuntime() {

@@ -27,8 +27,16 @@ constexpr uint64_t mixWord(uint64_t Hash, uint64_t Word) {
 inline constexpr unsigned KnownBits = 5;
 inline constexpr unsigned MaxInlineKeyWords = 8;
 
+/// Counts calls in shards, each on a cache line of its own. A thread's shard is
+/// given by the top bits of its thread pointer times HashFactor.
+inline constexpr unsigned ShardBits = 5;
+struct alignas(64) CounterShard {
+  uint64_t Count;
+};
+
 struct HostVariant {
   void *Code;
+  CounterShard *Calls; ///< Null if nobody wants them counted.
   uint64_t Key[MaxInlineKeyWords];
 };
 

@@ -4,7 +4,6 @@
 #include "support/Text.h"
 
 #include <cmath>
-#include <sched.h>
 
 namespace proteus {
 namespace {
@@ -16,21 +15,20 @@ std::string count(const json::Value &Number) {
 } // namespace
 
 void Counter::add() {
-  Shards[static_cast<unsigned>(sched_getcpu()) % Shards.size()].Value.fetch_add(
-      1, std::memory_order_relaxed);
+  auto Thread = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
+  std::atomic_ref(
+      Shards[Thread * abi::HashFactor >> (64 - abi::ShardBits)].Count)
+      .fetch_add(1, std::memory_order_relaxed);
 }
 
 uint64_t Counter::total() const {
   uint64_t Sum = 0;
-  for (const Shard &S : Shards)
-    Sum += S.Value.load();
+  for (abi::CounterShard &Shard : Shards)
+    Sum += std::atomic_ref(Shard.Count).load();
   return Sum;
 }
 
-void Counter::reset() {
-  for (Shard &S : Shards)
-    S.Value = 0;
-}
+void Counter::reset() { Shards = {}; }
 
 FunctionRecord::FunctionRecord(std::string Name, std::string Kind,
                                bool Counting)

@@ -15,18 +15,17 @@
 
 namespace proteus {
 
-/// Threads on different processors count without sharing a cache line.
+/// Threads count without sharing a cache line, as a rule.
 class Counter {
 public:
   void add();
   uint64_t total() const;
   void reset();
 
+  abi::CounterShard *shards() { return Shards.data(); }
+
 private:
-  struct alignas(64) Shard {
-    std::atomic<uint64_t> Value = 0;
-  };
-  std::array<Shard, 16> Shards;
+  mutable std::array<abi::CounterShard, 1U << abi::ShardBits> Shards{};
 };
 
 /// Safe on any thread. Counting a call takes no lock, and does nothing unless
@@ -41,6 +40,10 @@ public:
   void countSpecialized() {
     if (Counting)
       Specialized.add();
+  }
+  /// For code that counts its specialized calls itself; null if none need be.
+  abi::CounterShard *specializedCalls() {
+    return Counting ? Specialized.shards() : nullptr;
   }
   void countFallback(std::string_view Reason) {
     if (Counting)

@@ -22,9 +22,8 @@ public:
     if (!Parts.options().SpecializeArgs)
       Described.Selected = {};
     OnProbation = Described.Tiny && Described.Selected.IsLambda;
-    // The function builds its key from all of its slots, and counts no calls.
-    MayPublish = Parts.options().SpecializeArgs && !OnProbation &&
-                 !Parts.report().counting();
+    // The function builds its key from all of its slots.
+    MayPublish = Parts.options().SpecializeArgs && !OnProbation;
   }
 
   void *find(void *const *Args) {
@@ -181,6 +180,7 @@ private:
       Result.Object = std::move(*Object);
       Result.Object->registerFramesWith(RegisterFrame);
       Result.Entry.Code = Result.Object->find(Built.Entry);
+      Result.Entry.Calls = Record.specializedCalls();
       K.bytes().copy(reinterpret_cast<char *>(Result.Entry.Key),
                      sizeof Result.Entry.Key);
       Job.announce();
