@@ -1,0 +1,51 @@
+// A driver and a cudart with one context and no GPU. Kernels do not run, and
+// each 16 MiB of addresses is an allocation.
+
+#include <cstdint>
+#include <cuda.h>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+CUresult cuCtxGetCurrent(CUcontext *Context) {
+  *Context = reinterpret_cast<CUcontext>(1);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which, CUdevice) {
+  *Value = Which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
+           : Which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT   ? 100
+                                                                 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
+                            CUfunction) {
+  *Value = Which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
+           : Which == CU_FUNC_ATTRIBUTE_PTX_VERSION         ? 90
+                                                            : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *Function, CUmodule, const char *) {
+  *Function = reinterpret_cast<CUfunction>(2);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
+                                void **Answers, CUdeviceptr Address) {
+  constexpr uint64_t Size = 16 << 20;
+  for (unsigned I = 0; I != Count; ++I)
+    if (Which[I] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      *static_cast<uint64_t *>(Answers[I]) = Address / Size * Size;
+    else if (Which[I] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+      *static_cast<uint64_t *>(Answers[I]) = Size;
+    else if (Which[I] == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
+      *static_cast<bool *>(Answers[I]) = true;
+  return CUDA_SUCCESS;
+}
+
+/// The linker makes every other function of the two libraries an alias of this.
+int succeed() { return 0; }
+}
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,70 @@
+// Which launches share a variant. A fake driver stands in for the GPU.
+//
+// REQUIRES: cuda
+// RUN: %plain_cxx -isystem %cuda_home/include -fPIC -c %S/Inputs/fake-cuda.cpp -o fake.o
+// RUN: %cuda -O2 -c %s -o program.o
+// RUN: comm -23 <(grep -aoE '\b(__cuda|cuda|cu)[A-Z]\w+' -h %prefix/lib/libproteus.so program.o | sort -u) \
+// RUN:   <(llvm-nm -j fake.o | sort) | sed 's/$/ = succeed;/' > aliases.ld
+// RUN: %plain_cxx -shared fake.o aliases.ld -Wl,-soname,libcuda.so.1 -o libcuda.so.1
+// RUN: %plain_cxx program.o libcuda.so.1 %link -o program
+// RUN: LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH PROTEUS_TRACE_OUTPUT=specialization %run ./program 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=proteus: --implicit-check-not=fallback:
+
+#include <cstdint>
+#include <initializer_list>
+
+#define JIT(...) __global__ __attribute__((annotate("jit", ##__VA_ARGS__)))
+
+template <typename... Types>
+void launch(void (*Kernel)(Types...), unsigned Blocks, Types... Values) {
+  void *Args[] = {&Values...};
+  cudaLaunchKernel(Kernel, Blocks, 64, Args);
+}
+
+static float *buffer(uintptr_t Allocation, uintptr_t Offset = 0) {
+  return reinterpret_cast<float *>(Allocation << 24) + Offset;
+}
+
+JIT() void ignoresGrid(float *Out) { Out[blockIdx.x] = 1; }
+JIT() void readsGrid(float *Out) { *Out = float(gridDim.x); }
+
+JIT(1) void copy(int N, float *In, float *Out) {
+  for (int I = 0; I < N; ++I)
+    Out[I] = In[I];
+}
+
+JIT(1) void iterate(int Steps, float *Cells) {
+  for (int I = 0; I < Steps; ++I)
+    Cells[blockIdx.x] = Cells[blockIdx.x] * Cells[blockIdx.x] + 1;
+}
+
+int main() {
+  // CHECK: proteus: specialized ignoresGrid{{.*}}: blockDim=(64,1,1){{$}}
+  for (unsigned Blocks = 1; Blocks < 100000; Blocks *= 2)
+    launch(ignoresGrid, Blocks, buffer(1));
+
+  // CHECK: proteus: specialized readsGrid{{.*}} gridDim=(1,*,*)
+  // CHECK: proteus: specialized readsGrid{{.*}} gridDim=(2,*,*)
+  // CHECK: proteus: specialized readsGrid{{.*}} gridDim=(3,*,*)
+  // CHECK: proteus: specialized readsGrid{{.*}}: blockDim=(64,1,1){{$}}
+  for (unsigned Blocks = 1; Blocks != 100; ++Blocks)
+    launch(readsGrid, Blocks, buffer(1));
+
+  // Other allocations, and ranges of one that do not meet, are all the same.
+  // CHECK: proteus: specialized copy{{.*}}: N=8, blockDim=(64,1,1){{$}}
+  launch(copy, 1, 8, buffer(1), buffer(2));
+  launch(copy, 1, 8, buffer(3), buffer(1, 400));
+  launch(copy, 1, 8, buffer(1), buffer(1, 8));
+  // CHECK: proteus: specialized copy{{.*}}(64,1,1), overlapping=In~Out
+  launch(copy, 1, 8, buffer(1), buffer(1, 4));
+  launch(copy, 1, 8, buffer(2), buffer(2));
+  // CHECK: proteus: specialized copy{{.*}}(64,1,1), misaligned=Out{{$}}
+  for (uintptr_t Offset = 0; Offset != 100; ++Offset)
+    launch(copy, 1, 8, buffer(1), buffer(2, Offset));
+
+  // A loop that was compiled for a small grid is compiled again for a large
+  // one.
+  // CHECK-COUNT-2: proteus: specialized iterate{{.*}} Steps=1000,
+  for (unsigned Blocks : {1, 5000, 2, 6000})
+    launch(iterate, Blocks, 1000, buffer(1));
+}
