@@ -44,9 +44,13 @@ std::optional<Allocation> home(const Pointer &Written,
   return Own && Own->MappedOnce ? Own : std::nullopt;
 }
 
+unsigned rangesMeet(const Pointer &A, const Pointer &B) {
+  return unsigned{A.Begin < B.End} & unsigned{B.Begin < A.End};
+}
+
 bool mayOverlap(const Pointer &Written, const Allocation &Home,
                 const Pointer &Other) {
-  if (Written.End <= Other.Begin || Other.End <= Written.Begin)
+  if (!rangesMeet(Written, Other))
     return false;
   if (Other.Address >= Home.Begin && Other.Address < Home.End + Other.GoesBack)
     return true;
@@ -83,6 +87,13 @@ bool groupPointers(std::span<const uint64_t> Pointers,
     if (!Home || Written.Address <= Home->Begin ||
         Written.Address >= Home->End || Written.GoesBack)
       Home = home(Written, Memory);
+    // Usually its range meets only itself, which is quicker to see without
+    // branches.
+    unsigned Meetings = 0;
+    for (const Pointer &Other : std::span(Storage.data(), Count))
+      Meetings += rangesMeet(Written, Other);
+    if (Home && Meetings == rangesMeet(Written, Written))
+      continue;
     for (const Pointer &Other : std::span(Storage.data(), Count)) {
       if (&Other == &Written || (Home && !mayOverlap(Written, *Home, Other)))
         continue;

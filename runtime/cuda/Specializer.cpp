@@ -13,6 +13,8 @@
 #include "core/Reasons.h"
 #include "cuda/Context.h"
 
+#include <ranges>
+
 namespace proteus {
 namespace {
 
@@ -164,10 +166,10 @@ Specializer::Shape Specializer::shapeOf(const Launch &L,
   Found.Dense = Outgrown.load(std::memory_order_relaxed) && !isSparse(L);
   if (Settings.Dims || Settings.LaunchBounds)
     Found.Block = L.Block;
-  const auto *Class = std::ranges::lower_bound(
-      GridClasses, uint64_t{L.Grid[0]} * L.Block[0], std::less());
-  if (Settings.Dims && Settings.DimsRange && Class != GridClasses.end())
-    Found.MostThreadsInX = *Class;
+  if (Settings.Dims && Settings.DimsRange)
+    for (uint32_t Most : std::views::reverse(GridClasses))
+      if (uint64_t{L.Grid[0]} * L.Block[0] <= Most)
+        Found.MostThreadsInX = Most;
   if (uint8_t Axes = Settings.Dims ? Payloads.front().GridAxes : 0) {
     uint64_t Hash = 0;
     for (size_t Axis = 0; Axis != 3; ++Axis) {
