@@ -26,7 +26,8 @@ add_compile_options($<$<CONFIG:>:-O2>)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PROTEUS_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # In C++20 it sees bad copies inside std::string where there are none.
-  add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow)
+  add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow
+                      -Wno-stringop-overread)
 endif()
 
 # The build tree has the layout of an install, so the parts find each other by

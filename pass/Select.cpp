@@ -332,6 +332,9 @@ DiagnosticBuilder diagnose(const ASTContext &Context,
                            DiagnosticsEngine::Level Level, SourceLocation Where,
                            const Twine &Text) {
   DiagnosticsEngine &Engine = Context.getDiagnostics();
+  // Clang does not apply -w to the diagnostics of plugins.
+  if (Level == DiagnosticsEngine::Warning && Engine.getIgnoreAllWarnings())
+    Level = DiagnosticsEngine::Ignored;
   DiagnosticBuilder Report =
       Engine.Report(Where, Engine.getCustomDiagID(Level, "proteus: %0"));
   Report << Text.str();

@@ -53,7 +53,7 @@ void moveToGlobalMemory(GlobalVariable &Old) {
       *Old.getParent(), Old.getValueType(), Old.isConstant(), Old.getLinkage(),
       Old.hasInitializer() ? Old.getInitializer() : nullptr, "", nullptr,
       GlobalValue::NotThreadLocal, ADDRESS_SPACE_GLOBAL);
-  New->setAlignment(Old.getAlign());
+  New->copyAttributesFrom(&Old);
   New->takeName(&Old);
   // Clang casts each use to a generic pointer, and the two casts fold.
   Old.replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(New, Old.getType()));
@@ -80,6 +80,7 @@ void removeUnbound(Variables &All) {
       Variable->setInitializer(nullptr);
   All.remove_if([](auto &Entry) {
     GlobalVariable &Variable = *Entry.first;
+    Variable.setSection("");
     Variable.removeDeadConstantUsers();
     SmallPtrSet<const Value *, 16> Seen;
     if (Variable.use_empty())
@@ -140,8 +141,12 @@ void bindTo(GlobalVariable &Variable, GlobalVariable &Table, unsigned Index) {
 Status prepareGlobals(Function &Kernel, ArrayRef<Payload> Payloads) {
   Module &M = *Kernel.getParent();
   Variables Bound = findVariables(M, Payloads);
-  for (auto [Variable, Index] : Bound)
+  for (auto [Variable, Index] : Bound) {
     Variable->setLinkage(GlobalValue::ExternalLinkage);
+    // LLVM would raise the alignment of a constant that is defined here, unless
+    // it has a section.
+    Variable->setSection("bound");
+  }
   internalizeModule(M, [&](const GlobalValue &Global) {
     return &Global == &Kernel || Bound.contains(const_cast<GlobalVariable *>(
                                      dyn_cast<GlobalVariable>(&Global)));
@@ -178,6 +183,7 @@ Expected<std::vector<uint32_t>> bindGlobals(Module &M,
       M, Type, true, GlobalValue::ExternalLinkage, Constant::getNullValue(Type),
       BoundTableName, nullptr, GlobalValue::NotThreadLocal, ADDRESS_SPACE_CONST,
       /*isExternallyInitialized=*/true);
+  Table->setAlignment(Align(16));
   for (auto [Variable, Index] : Bound) {
     bindTo(*Variable, *Table, Indexes.size());
     Indexes.push_back(Index);

@@ -28,6 +28,7 @@ void storeBytes(IRBuilder<> &Builder, Value *Base, const KnownBytes &Known) {
       ConstantDataArray::getString(M.getContext(), Known.Bytes, false);
   auto *Source = new GlobalVariable(M, Data->getType(), true,
                                     GlobalValue::PrivateLinkage, Data, "known");
+  Source->setAlignment(Align(16));
   Source->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
   Builder.CreateMemCpy(
       Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Base,

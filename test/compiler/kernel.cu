@@ -41,10 +41,21 @@ JIT(1) void tile(int N, int *Out) {
 
 // RUN: %{variant} count --emit ptx \
 // RUN:   | FileCheck %s --check-prefix=BOUND --implicit-check-not=Counter
-// BOUND: .const {{.*}} __proteus_bound[8];
+// BOUND: .const .align 16 .b8 __proteus_bound[8];
 // BOUND: ld.const.b64
 __device__ int Counter;
 JIT() void count() { ++Counter; }
+
+// The program's table is aligned to 4 bytes only, whatever its copy could be.
+// RUN: %{variant} publish --pointers apart --emit ptx \
+// RUN:   | FileCheck %s --check-prefix=ALIGNED --implicit-check-not=.nc.v
+// ALIGNED-COUNT-4: ld.global.nc.b32
+static const __device__ int Rows[16] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+JIT() void publish(const int **Address, int *Out) {
+  *Address = Rows;
+  for (int I = 0; I < 4; ++I)
+    Out[I] = Rows[threadIdx.x % 4 * 4 + I];
+}
 
 // RUN: %{variant} resample --emit survey | FileCheck %s --check-prefix=SURVEY \
 // RUN:   --match-full-lines --implicit-check-not={{.}}
