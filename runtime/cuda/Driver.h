@@ -22,7 +22,6 @@ namespace proteus {
   X(cuDevicePrimaryCtxRetain)                                                  \
   X(cuDriverGetVersion)                                                        \
   X(cuEventCreate)                                                             \
-  X(cuEventDestroy)                                                            \
   X(cuEventElapsedTime)                                                        \
   X(cuEventQuery)                                                              \
   X(cuEventRecord)                                                             \
