@@ -6,12 +6,15 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <functional>
+#include <gnu/lib-names.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +24,40 @@ extern "C" int __clone(int (*Run)(void *), void *Stack, int Flags, void *Data,
 
 namespace proteus {
 namespace {
+
+// Tools that follow an application's children, as compute-sanitizer and ncu do,
+// replace posix_spawn and waitpid, and hang on a child whose start they missed.
+// Ours are kept from them altogether.
+
+decltype(&posix_spawn) findOwnSpawn() noexcept {
+  void *Library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+  void *Found = Library ? dlsym(Library, "posix_spawn") : nullptr;
+  return Found ? reinterpret_cast<decltype(&posix_spawn)>(Found) : posix_spawn;
+}
+
+/// Found at load: later, another thread may hold the loader's lock and be
+/// waiting for this one's compile.
+const auto OwnSpawn = findOwnSpawn();
+
+bool waitFor(pid_t Child, int *How) {
+  return TEMP_FAILURE_RETRY(syscall(SYS_wait4, Child, How, __WALL, nullptr)) >=
+         0;
+}
+
+std::vector<std::string> environmentWith(std::vector<std::string> Settings) {
+  // Profilers and MPI tools that are preloaded are meant for the application.
+  Settings.emplace_back("LD_PRELOAD=");
+  std::vector<std::string> All = Settings;
+  for (char **Entry = environ; Entry && *Entry && !getauxval(AT_SECURE);
+       ++Entry) {
+    std::string_view Text = *Entry;
+    if (std::ranges::none_of(Settings, [&](const std::string &Setting) {
+          return Setting.starts_with(Text.substr(0, Text.find('=') + 1));
+        }))
+      All.emplace_back(Text);
+  }
+  return All;
+}
 
 std::vector<char *> pointersTo(const std::vector<std::string> &Strings) {
   std::vector<char *> Pointers;
@@ -65,7 +102,7 @@ public:
   }
 
   Expected<pid_t> start(const std::vector<std::string> &Arguments,
-                        char **Environment) const {
+                        std::vector<std::string> Settings = {}) const {
     std::string Path = Arguments[0];
     if (Path.find('/') == std::string::npos)
       Path = findProgram(Path);
@@ -73,8 +110,10 @@ public:
       return Failure{"cannot run " + Arguments[0] + ": it is not on PATH"};
 
     pid_t Child = 0;
-    if (int Error = posix_spawn(&Child, Path.c_str(), &Actions, &Attributes,
-                                pointersTo(Arguments).data(), Environment))
+    if (int Error =
+            OwnSpawn(&Child, Path.c_str(), &Actions, &Attributes,
+                     pointersTo(Arguments).data(),
+                     pointersTo(environmentWith(std::move(Settings))).data()))
       return systemFailure("run", Path, Error);
     return Child;
   }
@@ -92,7 +131,7 @@ Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments) {
   Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
 
   Expected<pid_t> Child =
-      Spawner({-1, WriteEnd.get(), WriteEnd.get()}).start(Arguments, environ);
+      Spawner({-1, WriteEnd.get(), WriteEnd.get()}).start(Arguments);
   if (!Child)
     return Child.failure();
   WriteEnd = Descriptor();
@@ -100,7 +139,7 @@ Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments) {
   ReadEnd = Descriptor();
 
   int How = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(*Child, &How, 0)) < 0)
+  if (!waitFor(*Child, &How))
     return systemFailure("get the exit status of", Arguments[0]);
   return ProgramOutput{WIFEXITED(How) ? WEXITSTATUS(How) : 128 + WTERMSIG(How),
                        std::move(Output)};
@@ -127,22 +166,8 @@ bool runInBetween(std::function<void()> Work) {
   pid_t Between =
       __clone(Run, Stack.data() + Stack.size(), CLONE_VM | CLONE_VFORK, &Work);
   if (Between > 0)
-    waitpid(Between, nullptr, __WALL);
+    waitFor(Between, nullptr);
   return Between > 0;
-}
-
-std::vector<std::string>
-environmentWith(const std::vector<std::string> &Settings) {
-  std::vector<std::string> All = Settings;
-  for (char **Entry = environ; Entry && *Entry && !getauxval(AT_SECURE);
-       ++Entry) {
-    std::string_view Text = *Entry;
-    if (std::ranges::none_of(Settings, [&](const std::string &Setting) {
-          return Setting.starts_with(Text.substr(0, Text.find('=') + 1));
-        }))
-      All.emplace_back(Text);
-  }
-  return All;
 }
 
 } // namespace
@@ -176,15 +201,11 @@ Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments) {
 Expected<pid_t> startDetached(const std::vector<std::string> &Arguments,
                               const std::array<int, 3> &Streams,
                               std::vector<std::string> Settings) {
-  // Profilers and MPI tools that are preloaded are meant for the application.
-  Settings.emplace_back("LD_PRELOAD=");
-  std::vector<std::string> Environment = environmentWith(Settings);
   Spawner Starter(Streams, POSIX_SPAWN_SETSID);
   // Under Valgrind and QEMU the memory is not shared, and this stays.
   Expected<pid_t> Started = 0;
-  if (!runInBetween([&] {
-        Started = Starter.start(Arguments, pointersTo(Environment).data());
-      }))
+  if (!runInBetween(
+          [&] { Started = Starter.start(Arguments, std::move(Settings)); }))
     return systemFailure("run", Arguments[0]);
   return Started;
 }

@@ -21,7 +21,7 @@ struct ProgramOutput {
 };
 
 /// Runs \p Arguments[0], a path or a name on PATH, to its end. It has no input,
-/// and inherits neither descriptors nor signal settings.
+/// and inherits no descriptors, signal settings or preloaded libraries.
 Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments);
 
 /// Starts a program that is no child of ours, so that the application's wait
