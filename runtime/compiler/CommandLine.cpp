@@ -132,33 +132,22 @@ void describeLaunch(const Payload &P, const Flags &Given, CompileJob &Job) {
 
 Expected<CompileJob> makeJob(StringRef File, const Flags &Given) {
   std::vector<std::string_view> All = findPayloads(File);
-  auto Find = [&](auto Wanted) {
-    return find_if(All, [&](std::string_view Bytes) {
-      std::optional<Payload> P = decodePayload(Bytes);
-      return P && Wanted(*P);
-    });
-  };
-  auto Root = Find([&](const Payload &P) {
-    return P.Kind != PayloadKind::DeviceFunction &&
-           isNamed(P, flag(Given, "--function"));
+  auto Root = find_if(All, [&](std::string_view Bytes) {
+    std::optional<Payload> P = decodePayload(Bytes);
+    return P && P->Kind != PayloadKind::DeviceFunction &&
+           isNamed(*P, flag(Given, "--function"));
   });
   if (Root == All.end())
     return Failure{"no annotated function has that name"};
   Payload P = *decodePayload(*Root);
-  if (!P.Declined.empty())
-    return Failure{P.Name + " is not specialized: " + P.Declined};
+  Gathered Needed =
+      gatherImports(*Root, File, [](const Payload &) { return true; });
+  if (!Needed.Declined.empty())
+    return Failure{P.Name + " is not specialized: " + Needed.Declined};
 
   CompileJob Job;
   CompileRequest &Request = Job.Request;
-  Request.Payloads = {*Root};
-  for (size_t Next = 0; Next != Request.Payloads.size(); ++Next)
-    for (std::optional<Payload> Part = decodePayload(Request.Payloads[Next]);
-         const std::string &Name : Part->Imports)
-      if (auto Found = Find([&](const Payload &Other) {
-            return Other.Symbol == Name && Other.Target == P.Target;
-          });
-          Found != All.end() && !is_contained(Request.Payloads, *Found))
-        Request.Payloads.push_back(*Found);
+  Request.Payloads = Needed.Payloads;
   for (auto [Name, Setting] : make_range(Given.equal_range("--set")))
     if (Status Set = setValue(P.Selected, Setting, Request.Known); !Set)
       return Set.failure();

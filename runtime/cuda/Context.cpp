@@ -2,14 +2,6 @@
 
 namespace proteus {
 
-uint64_t currentContextId(const Driver &Cuda) {
-  unsigned long long Id = 0;
-  // Asking without a context would be an error to compute-sanitizer.
-  CUcontext Context = nullptr;
-  Cuda.cuCtxGetCurrent(&Context);
-  return Context && Cuda.cuCtxGetId(Context, &Id) == CUDA_SUCCESS ? Id + 1 : 0;
-}
-
 Status copyAside(const Driver &Cuda, CUdeviceptr To, CUdeviceptr From,
                  size_t Size) {
   CUstream Stream = nullptr;
@@ -37,21 +29,32 @@ const char *StreamReader::read(const void *Address, size_t Size) {
 }
 
 std::optional<Allocation> DriverAllocations::at(uint64_t Address) const {
-  CUdeviceptr Start = 0;
-  size_t Size = 0;
+  if (Log)
+    Log->push_back({Address, allocationId(Cuda, Address)});
+  CUdeviceptr Start = 0, Block = 0;
+  size_t Size = 0, BlockSize = 0;
   uint64_t FromMalloc = 0, Managed = 0;
   CUmemoryPool Pool = nullptr;
-  std::array Wanted{
-      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-      CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
-      CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
-  std::array<void *, 5> Answers{&Start, &Size, &FromMalloc, &Managed,
+  std::array Wanted{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                    CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                    CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+                    CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
+                    CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+                    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                    CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  std::array<void *, 7> Answers{&Start,
+                                &Size,
+                                &Block,
+                                &BlockSize,
+                                &FromMalloc,
+                                &Managed,
                                 static_cast<void *>(&Pool)};
   if (Cuda.cuPointerGetAttributes(Wanted.size(), Wanted.data(), Answers.data(),
                                   Address) != CUDA_SUCCESS ||
       Size == 0 || Address - Start >= Size)
     return std::nullopt;
-  return Allocation{Start, Start + Size, FromMalloc || Managed || Pool};
+  return Allocation{Start, Start + Size, FromMalloc || Managed || Pool, Block,
+                    Block + BlockSize};
 }
 
 } // namespace proteus

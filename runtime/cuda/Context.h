@@ -11,7 +11,13 @@ namespace proteus {
 
 /// Unlike its address, a context's id is never reused. Zero if this thread has
 /// no live context.
-uint64_t currentContextId(const Driver &Cuda);
+inline uint64_t currentContextId(const Driver &Cuda) {
+  unsigned long long Id = 0;
+  // Asking without a context would be an error to compute-sanitizer.
+  CUcontext Context = nullptr;
+  Cuda.cuCtxGetCurrent(&Context);
+  return Context && Cuda.cuCtxGetId(Context, &Id) == CUDA_SUCCESS ? Id + 1 : 0;
+}
 
 /// While it lives, this thread's calls do not break another stream's capture.
 class RelaxedCapture {
@@ -45,13 +51,31 @@ private:
   std::vector<char> Copy;
 };
 
+/// An id that no other allocation ever has; zero if there is none at \p
+/// Address.
+inline uint64_t allocationId(const Driver &Cuda, uint64_t Address) {
+  uint64_t Id = 0;
+  CUpointer_attribute Wanted = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  void *Answer = &Id;
+  Cuda.cuPointerGetAttributes(1, &Wanted, &Answer, Address);
+  return Id;
+}
+
+/// A question about an address. Its answer stands while the id there does.
+struct Lookup {
+  uint64_t Address, Id;
+};
+
 class DriverAllocations final : public Allocations {
 public:
-  explicit DriverAllocations(const Driver &Cuda) : Cuda(Cuda) {}
+  /// Adds each question to \p Log, unless that is null.
+  DriverAllocations(const Driver &Cuda, std::vector<Lookup> *Log)
+      : Cuda(Cuda), Log(Log) {}
   std::optional<Allocation> at(uint64_t Address) const override;
 
 private:
   const Driver &Cuda;
+  std::vector<Lookup> *Log;
 };
 
 } // namespace proteus

@@ -49,9 +49,9 @@ void __proteus_register_kernels(const proteus::abi::KernelFile *File) noexcept {
   });
 }
 
-int __proteus_launch(const void *Stub, Dim3 Grid, Dim3 Block, void **Args,
-                     size_t SharedBytes, void *Stream,
-                     uint32_t Flags) noexcept {
+[[gnu::hot]] int __proteus_launch(const void *Stub, Dim3 Grid, Dim3 Block,
+                                  void **Args, size_t SharedBytes, void *Stream,
+                                  uint32_t Flags) noexcept {
   return guarded([&] {
     return launch(Stub, {Grid, Block, SharedBytes, Stream, nullptr, 0}, Args,
                   Flags);

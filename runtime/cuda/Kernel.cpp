@@ -40,66 +40,29 @@ const Kernel::Source *findLoaded(const std::vector<Kernel::Source> &Sources,
   return nullptr;
 }
 
-/// The payloads of \p Root and of the device functions that it reaches in other
-/// files; or the reason to fall back.
-Expected<std::vector<std::string>> gather(const Kernel::Source &Root,
-                                          const Original &Aot) {
-  std::vector<std::string> Encoded{std::string(Root.Bytes)};
-  Payload First = *decodePayload(Root.Bytes);
-  if (!First.Declined.empty())
-    return Failure{First.Declined};
-  if (First.Imports.empty())
-    return Encoded;
-
-  std::map<std::string, std::string_view> Exported;
-  for (std::string_view Bytes :
-       findPayloads({Root.File->PayloadsBegin, Root.File->PayloadsEnd}))
-    if (std::optional<Payload> P = decodePayload(Bytes);
-        P && P->Kind == PayloadKind::DeviceFunction &&
-        P->Target == First.Target &&
-        (P->Table.empty() || Aot.defines(P->Table)))
-      Exported.emplace(P->Symbol, Bytes);
-
-  std::set<std::string> Seen;
-  for (std::vector<std::string> Needed = First.Imports; !Needed.empty();) {
-    std::string Name = std::move(Needed.back());
-    Needed.pop_back();
-    if (!Seen.insert(Name).second)
-      continue;
-    auto Found = Exported.find(Name);
-    if (Found == Exported.end())
-      return Failure{"no IR for callee " + Name};
-    Payload Callee = *decodePayload(Found->second);
-    if (!Callee.Declined.empty())
-      return Failure{Callee.Declined};
-    Encoded.emplace_back(Found->second);
-    Needed.insert(Needed.end(), Callee.Imports.begin(), Callee.Imports.end());
-  }
-  return Encoded;
-}
-
 } // namespace
 
-Kernel::Kernel(const void *Stub, std::vector<Source> Sources)
-    : Stub(Stub), Sources(std::move(Sources)) {}
+Kernel::Kernel(Runtime &Parts, const void *Stub, std::vector<Source> Sources)
+    : Parts(Parts), Stub(Stub), Sources(std::move(Sources)) {}
 
 FunctionRecord *Kernel::record() {
   return Record.get([&]() -> FunctionRecord * {
     Detour Guard;
-    Runtime &Parts = Runtime::get();
     std::optional<Payload> P =
         Parts.readPayload(abi::Version, Sources.front().Bytes);
     return P ? &Parts.recordFor(*P) : nullptr;
   });
 }
 
+Kernel::Binding *Kernel::bound() const {
+  const Driver *Cuda = OpenDriver.load(std::memory_order_acquire);
+  Once<Binding> *Known =
+      Cuda ? Bindings.find(currentContextId(*Cuda)) : nullptr;
+  return Known ? Known->peek() : nullptr;
+}
+
 Kernel::Binding *Kernel::bind() {
   const Expected<Driver> &Cuda = Driver::get();
-  if (Once<Binding> *Known =
-          Cuda ? Bindings.find(currentContextId(*Cuda)) : nullptr)
-    if (Binding *Ready = Known->peek())
-      return Ready;
-
   // This also starts a context, as the launch would. If it fails, so will the
   // launch, whose error then replaces the one that this leaves.
   Detour Guard;
@@ -107,9 +70,10 @@ Kernel::Binding *Kernel::bind() {
   if (Sources.front().File->GetFunction(&Function, Stub) != 0)
     return nullptr;
   if (!Cuda) {
-    Runtime::get().log().fail("driver", Cuda.message(), FallingBack);
+    Parts.log().fail("driver", Cuda.message(), FallingBack);
     return nullptr;
   }
+  OpenDriver = &*Cuda;
   uint64_t ContextId = currentContextId(*Cuda);
   if (ContextId == 0)
     return nullptr;
@@ -124,24 +88,37 @@ Kernel::Binding Kernel::makeBinding(const Driver &Cuda, uint64_t ContextId,
   Binding Made;
   Made.Aot = std::make_unique<Original>(Cuda, ContextId, Function, Preferences);
   const Source *Loaded = findLoaded(Sources, *Made.Aot);
-  Expected<std::vector<std::string>> Encoded =
-      Loaded ? gather(*Loaded, *Made.Aot)
-             : Failure{"the loaded kernel has no IR"};
-  if (!Encoded) {
-    Made.Declined = Encoded.message();
+  if (!Loaded) {
+    Made.Declined = "the loaded kernel has no IR";
     return Made;
   }
+  Gathered Needed = gatherImports(
+      Loaded->Bytes, {Loaded->File->PayloadsBegin, Loaded->File->PayloadsEnd},
+      [&](const Payload &P) {
+        return P.Table.empty() || Made.Aot->defines(P.Table);
+      });
+  Made.Declined = Needed.Declined;
+  if (!Made.Declined.empty())
+    return Made;
   auto Make = [&] {
-    return std::make_unique<Specializer>(Runtime::get(), *record(),
-                                         std::move(*Encoded), *Made.Aot);
+    return std::make_unique<Specializer>(Parts, *record(), Needed.Payloads,
+                                         *Made.Aot);
   };
   std::string Id =
       decodePayload(Loaded->Bytes)->Table + Cuda.deviceName(Made.Aot->Device);
   Made.Chooser = Choosers.get(Id).get(Make).get();
+  Made.Recent =
+      std::make_unique<RecentLaunches>(*Made.Aot, *Made.Chooser, *record());
   return Made;
 }
 
-bool Kernel::launch(const Launch &L) {
+[[gnu::hot]] bool Kernel::launch(const Launch &L) {
+  Binding *Bound = Parts.enabled() ? bound() : nullptr;
+  return (Bound && Bound->Recent && Bound->Recent->relaunch(L)) ||
+         launchAfresh(Bound, L);
+}
+
+bool Kernel::launchAfresh(Binding *Bound, const Launch &L) {
   FunctionRecord *Calls = record();
   if (!Calls)
     return false;
@@ -149,22 +126,20 @@ bool Kernel::launch(const Launch &L) {
     Calls->countFallback(Reason);
     return false;
   };
-  if (!Runtime::get().enabled())
+  if (!Parts.enabled())
     return FallBack(reason::Disabled);
-  Binding *Bound = bind();
+  if (!Bound)
+    Bound = bind();
   if (!Bound)
     return FallBack(reason::LaunchRefused);
   if (!Bound->Chooser)
     return FallBack(Bound->Declined);
 
-  // The legacy stream cannot be captured.
-  CUstreamCaptureStatus Capture = CU_STREAM_CAPTURE_STATUS_NONE;
-  if ((L.Stream && Bound->Aot->Cuda.cuStreamIsCapturing(L.Stream, &Capture) !=
-                       CUDA_SUCCESS) ||
-      !Bound->Aot->accepts(L))
+  Capture State = captureOf(Bound->Aot->Cuda, L);
+  if (State == Capture::Refused || !Bound->Aot->accepts(L))
     return FallBack(reason::LaunchRefused);
   // A graph records the original, so that the program may inspect and edit it.
-  if (Capture != CU_STREAM_CAPTURE_STATUS_NONE) {
+  if (State == Capture::Active) {
     Calls->countCaptured();
     return false;
   }
@@ -173,15 +148,12 @@ bool Kernel::launch(const Launch &L) {
 
 bool Kernel::run(Binding &Bound, const Launch &L) {
   Original &Aot = *Bound.Aot;
-  Choice Chosen = Bound.Chooser->choose(Aot, L);
-  bool Launched = false;
-  if (Chosen.Timed)
-    Launched =
-        submitTimed(Aot, Chosen.Function ? Chosen.Function : Aot.Function, L,
-                    std::move(Chosen.Timed));
-  else if (Chosen.Function)
-    Launched = submit(Aot.Cuda, Chosen.Function, L) == CUDA_SUCCESS;
-
+  Choice Chosen = Bound.Recent->choose(L);
+  // The original too: leaving cudart out repays the time spent on choosing.
+  CUfunction Function = Chosen.Function ? Chosen.Function : Aot.Function;
+  bool Launched = Chosen.Timed
+                      ? submitTimed(Aot, Function, L, std::move(Chosen.Timed))
+                      : submit(Aot.Cuda, Function, L) == CUDA_SUCCESS;
   count(Chosen, Launched);
   return Launched;
 }
@@ -191,8 +163,9 @@ bool Kernel::specializeNode(CUfunction Function, const Launch &L,
   Binding *Bound = record() ? bind() : nullptr;
   if (!Bound || Bound->Aot->Function != Function)
     return false;
-  Choice Chosen = Bound->Chooser ? Bound->Chooser->choose(*Bound->Aot, L)
-                                 : Choice::original(Bound->Declined);
+  Choice Chosen = Bound->Chooser
+                      ? Bound->Chooser->choose(*Bound->Aot, L, nullptr)
+                      : Choice::original(Bound->Declined);
   count(Chosen, Chosen.Function && Install(Chosen.Function));
   return true;
 }

@@ -3,7 +3,7 @@
 #ifndef PROTEUS_CUDA_KERNEL_H
 #define PROTEUS_CUDA_KERNEL_H
 
-#include "cuda/Specializer.h"
+#include "cuda/RecentLaunches.h"
 #include "proteus/ABI.h"
 
 namespace proteus {
@@ -17,7 +17,7 @@ public:
     std::string_view Bytes;
   };
 
-  Kernel(const void *Stub, std::vector<Source> Sources);
+  Kernel(Runtime &Parts, const void *Stub, std::vector<Source> Sources);
 
   KernelPreferences &preferences() { return Preferences; }
 
@@ -32,24 +32,30 @@ public:
 private:
   struct Binding {
     std::unique_ptr<Original> Aot;
-    Specializer *Chooser = nullptr;
+    Specializer *Chooser = nullptr; ///< Null if the kernel is Declined.
+    std::unique_ptr<RecentLaunches> Recent;
     std::string Declined;
   };
 
   /// Null if the payload cannot be read.
   FunctionRecord *record();
+  /// Null before the first launch in this thread's context.
+  Binding *bound() const;
   /// Null if the original cannot be launched either.
   Binding *bind();
   Binding makeBinding(const Driver &Cuda, uint64_t ContextId,
                       CUfunction Function);
+  bool launchAfresh(Binding *Bound, const Launch &L);
   bool run(Binding &Bound, const Launch &L);
   void count(const Choice &Chosen, bool Used);
 
+  Runtime &Parts;
+  std::atomic<const Driver *> OpenDriver = nullptr;
+  GrowingList<uint64_t, Once<Binding>> Bindings; ///< By context.
+  KernelPreferences Preferences;
   const void *Stub;
   std::vector<Source> Sources;
-  KernelPreferences Preferences;
   Once<FunctionRecord *> Record;
-  GrowingList<uint64_t, Once<Binding>> Bindings; ///< By context.
   /// By payload and model of GPU.
   GrowingList<std::string, Once<std::unique_ptr<Specializer>>> Choosers;
 };

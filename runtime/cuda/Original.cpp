@@ -2,8 +2,6 @@
 
 #include "cuda/Context.h"
 
-#include <algorithm>
-
 namespace proteus {
 
 Original::Original(const Driver &Cuda, uint64_t ContextId, CUfunction Function,
@@ -42,10 +40,7 @@ bool Original::accepts(const Launch &L) const {
       return false;
   if (L.threads() > MaxThreads || L.SharedBytes > INT32_MAX)
     return false;
-  if (!L.Cooperative &&
-      std::ranges::none_of(L.Attributes, [](const CUlaunchAttribute &A) {
-        return A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && A.value.cooperative;
-      }))
+  if (!L.mustBeResident())
     return true;
   int Resident = 0;
   Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&Resident, Function,
@@ -76,29 +71,6 @@ Original::addresses(std::span<const Payload> Payloads) {
     }
     return All;
   });
-}
-
-CUresult submit(const Driver &Cuda, CUfunction Function, const Launch &L) {
-  auto [GX, GY, GZ] = L.Grid;
-  auto [BX, BY, BZ] = L.Block;
-  auto Shared = static_cast<unsigned>(L.SharedBytes);
-  if (L.Cooperative)
-    return Cuda.cuLaunchCooperativeKernel(Function, GX, GY, GZ, BX, BY, BZ,
-                                          Shared, L.Stream, L.Args);
-  if (L.Attributes.empty())
-    return Cuda.cuLaunchKernel(Function, GX, GY, GZ, BX, BY, BZ, Shared,
-                               L.Stream, L.Args, nullptr);
-  CUlaunchConfig Config{GX,
-                        GY,
-                        GZ,
-                        BX,
-                        BY,
-                        BZ,
-                        Shared,
-                        L.Stream,
-                        L.Attributes.data(),
-                        static_cast<unsigned>(L.Attributes.size())};
-  return Cuda.cuLaunchKernelEx(&Config, Function, L.Args, nullptr);
 }
 
 } // namespace proteus

@@ -8,6 +8,7 @@
 #include "format/Payload.h"
 #include "format/Request.h"
 
+#include <algorithm>
 #include <span>
 
 namespace proteus {
@@ -23,7 +24,27 @@ struct Launch {
 
   uint64_t threads() const { return uint64_t{Block[0]} * Block[1] * Block[2]; }
   uint64_t blocks() const { return uint64_t{Grid[0]} * Grid[1] * Grid[2]; }
+  /// Whether all its blocks must run at once.
+  bool mustBeResident() const {
+    return Cooperative ||
+           std::ranges::any_of(Attributes, [](const CUlaunchAttribute &A) {
+             return A.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+                    A.value.cooperative;
+           });
+  }
 };
+
+enum class Capture : uint8_t { None, Active, Refused };
+
+/// Whether \p L would be recorded into a graph.
+inline Capture captureOf(const Driver &Cuda, const Launch &L) {
+  // The legacy stream cannot be captured.
+  CUstreamCaptureStatus State = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (L.Stream && Cuda.cuStreamIsCapturing(L.Stream, &State) != CUDA_SUCCESS)
+    return Capture::Refused;
+  return State == CU_STREAM_CAPTURE_STATUS_NONE ? Capture::None
+                                                : Capture::Active;
+}
 
 /// What the program has said about a kernel through cudart.
 struct KernelPreferences {
@@ -65,7 +86,29 @@ private:
 
 /// Launches \p Function through the driver, which leaves cudart's last error
 /// alone.
-CUresult submit(const Driver &Cuda, CUfunction Function, const Launch &L);
+inline CUresult submit(const Driver &Cuda, CUfunction Function,
+                       const Launch &L) {
+  auto [GX, GY, GZ] = L.Grid;
+  auto [BX, BY, BZ] = L.Block;
+  auto Shared = static_cast<unsigned>(L.SharedBytes);
+  if (L.Cooperative)
+    return Cuda.cuLaunchCooperativeKernel(Function, GX, GY, GZ, BX, BY, BZ,
+                                          Shared, L.Stream, L.Args);
+  if (L.Attributes.empty())
+    return Cuda.cuLaunchKernel(Function, GX, GY, GZ, BX, BY, BZ, Shared,
+                               L.Stream, L.Args, nullptr);
+  CUlaunchConfig Config{GX,
+                        GY,
+                        GZ,
+                        BX,
+                        BY,
+                        BZ,
+                        Shared,
+                        L.Stream,
+                        L.Attributes.data(),
+                        static_cast<unsigned>(L.Attributes.size())};
+  return Cuda.cuLaunchKernelEx(&Config, Function, L.Args, nullptr);
+}
 
 } // namespace proteus
 

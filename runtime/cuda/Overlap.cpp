@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace proteus {
 namespace {
@@ -83,16 +84,21 @@ bool groupPointers(std::span<const uint64_t> Pointers,
   for (const Pointer &Written : std::span(Storage.data(), Count)) {
     if (!Written.Written)
       continue;
-    // Buffers from one pool need one look-up.
-    if (!Home || Written.Address <= Home->Begin ||
-        Written.Address >= Home->End || Written.GoesBack)
-      Home = home(Written, Memory);
     // Usually its range meets only itself, which is quicker to see without
     // branches.
     unsigned Meetings = 0;
     for (const Pointer &Other : std::span(Storage.data(), Count))
       Meetings += rangesMeet(Written, Other);
-    if (Home && Meetings == rangesMeet(Written, Written))
+    bool Alone = Meetings == rangesMeet(Written, Written);
+    // Buffers from one pool need one look-up, as do small ones from one block.
+    if (Alone && Home &&
+        std::cmp_greater_equal(Written.Begin, Home->BlockBegin) &&
+        std::cmp_less_equal(Written.End, Home->BlockEnd))
+      continue;
+    if (!Home || Written.Address <= Home->Begin ||
+        Written.Address >= Home->End || Written.GoesBack)
+      Home = home(Written, Memory);
+    if (Home && Alone)
       continue;
     for (const Pointer &Other : std::span(Storage.data(), Count)) {
       if (&Other == &Written || (Home && !mayOverlap(Written, *Home, Other)))

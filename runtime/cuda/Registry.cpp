@@ -1,5 +1,7 @@
 #include "cuda/Registry.h"
 
+#include "Runtime.h"
+
 namespace proteus {
 namespace {
 
@@ -53,15 +55,16 @@ void releaseKernels(const void *Released) {
   }
 }
 
-Kernel *findKernel(const void *Stub) {
+[[gnu::hot]] Kernel *findKernel(const void *Stub) {
   Registration *Known = registry().bucket(Stub).find(Stub);
   if (!Known)
     return nullptr;
   if (Kernel *Current = Known->Current)
     return Current;
+  Runtime &Parts = Runtime::get();
   auto Lock = lockRuntime();
   if (!Known->Current && !Known->Sources.empty())
-    Known->Current = new Kernel(Stub, Known->Sources);
+    Known->Current = new Kernel(Parts, Stub, Known->Sources);
   return Known->Current;
 }
 

@@ -11,7 +11,6 @@
 #include "Runtime.h"
 #include "core/Detour.h"
 #include "core/Reasons.h"
-#include "cuda/Context.h"
 
 #include <ranges>
 
@@ -46,8 +45,10 @@ std::string targetFor(unsigned Capability, const std::string &BuiltFor) {
 } // namespace
 
 Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
-                         std::vector<std::string> Bytes, const Original &Aot)
-    : Parts(Parts), Record(Record), Cuda(Aot.Cuda), Encoded(std::move(Bytes)),
+                         std::span<const std::string_view> Bytes,
+                         const Original &Aot)
+    : Parts(Parts), Record(Record), Cuda(Aot.Cuda),
+      Encoded(Bytes.begin(), Bytes.end()),
       DeviceName(Cuda.deviceName(Aot.Device)),
       OriginalRegisters(Aot.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)),
       SparseThreads(
@@ -80,9 +81,9 @@ Specializer::Specializer(Runtime &Parts, FunctionRecord &Record,
     Auto = std::make_unique<AutoSelector>(Parts, Record, Kernel, Encoded);
 }
 
-Choice Specializer::choose(Original &Aot, const Launch &L) {
+Choice Specializer::choose(Original &Aot, const Launch &L, Grounds *Why) {
   if (Settings.AheadOfTime)
-    return Choice::original(reason::TunedOut);
+    return Choice::alwaysOriginal(reason::TunedOut);
   if (!L.Args && !(Selected.Fixed.empty() && Selected.Regions.empty() &&
                    Selected.Pointers.empty() && Selected.Scalars.empty()))
     return Choice::original(reason::LaunchRefused);
@@ -99,22 +100,42 @@ Choice Specializer::choose(Original &Aot, const Launch &L) {
     packNoRegions(Selected, K);
   } else if (!Selected.Regions.empty()) {
     StreamReader Reader(Cuda, L.Stream);
-    if (std::string_view Why = packRegions(Selected, L.Args, &Reader, K);
-        !Why.empty())
-      return Choice::original(Why);
+    if (std::string_view Reason = packRegions(Selected, L.Args, &Reader, K);
+        !Reason.empty())
+      return Choice::original(Reason);
   }
   K.append(Automatic.Fixed);
   for (uint64_t Left = Automatic.Fixed; Left != 0; Left &= Left - 1) {
     const Slot &Scalar = Selected.Scalars[std::countr_zero(Left)];
     packSlot(Scalar, L.Args[Scalar.Param], K);
   }
-  Choice Chosen = chooseFor(K, Aot, L);
+  if (Why)
+    Why->Lookups.clear();
+  Choice Chosen = chooseFor(
+      K, Aot, L, DriverAllocations(Cuda, Why ? &Why->Lookups : nullptr));
   if (!Chosen.Timed && Automatic.Timed)
     Chosen.Timed = std::move(Automatic.Timed);
+  // What a region holds is known only by reading it.
+  Chosen.Lasting &= Selected.Regions.empty() && Automatic.Wait.empty();
+  if (Why && Chosen.Lasting) {
+    Why->Auto = Auto.get();
+    Why->FixedScalars = Automatic.Fixed;
+    listSlots(*Why);
+  }
   return Chosen;
 }
 
-Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L) {
+void Specializer::listSlots(Grounds &Why) const {
+  Why.Slots.clear();
+  for (const auto *Slots : {&Selected.Fixed, &Selected.Pointers})
+    for (const Slot &S : *Slots)
+      Why.Slots.push_back(&S);
+  for (uint64_t Left = Why.FixedScalars; Left != 0; Left &= Left - 1)
+    Why.Slots.push_back(&Selected.Scalars[std::countr_zero(Left)]);
+}
+
+Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L,
+                              const Allocations &Memory) {
   std::array<uint64_t, MaxWatched> Storage;
   std::span Pointers(Storage.data(), Selected.Pointers.size());
   for (size_t I = 0; const Slot &S : Selected.Pointers)
@@ -131,9 +152,9 @@ Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L) {
     if (Built->OnlyForSparse && !isSparse(L)) {
       Outgrown = true;
       K.truncate(ArgumentBytes);
-      return chooseFor(K, Aot, L);
+      return chooseFor(K, Aot, L, Memory);
     }
-    if (appendGroups(*Found, *Built, Pointers, K))
+    if (appendGroups(*Found, *Built, Pointers, Memory, K))
       Found = find(K, L);
   }
   if (!Found) {
@@ -203,13 +224,13 @@ Specializer::Entry *Specializer::find(const Key &K, const Launch &L) {
 }
 
 bool Specializer::appendGroups(Entry &Hopeful, const Artifact &Built,
-                               std::span<const uint64_t> Pointers, Key &K) {
+                               std::span<const uint64_t> Pointers,
+                               const Allocations &Memory, Key &K) {
   std::array<uint8_t, MaxWatched> Storage;
   std::span Groups(Storage.data(), Pointers.size());
   // Without footprints, the compile failed or made no use of the facts.
   if (Built.Footprints.size() != Pointers.size() ||
-      !groupPointers(Pointers, Built.Footprints, DriverAllocations(Cuda),
-                     Groups))
+      !groupPointers(Pointers, Built.Footprints, Memory, Groups))
     return false;
   uint64_t Hash = 0;
   for (uint8_t Group : Groups)

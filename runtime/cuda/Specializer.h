@@ -4,19 +4,29 @@
 #define PROTEUS_CUDA_SPECIALIZER_H
 
 #include "cuda/AutoSelector.h"
+#include "cuda/Context.h"
 #include "cuda/FewValues.h"
 #include "cuda/TunedKernels.h"
 #include "cuda/Tuner.h"
 
 namespace proteus {
 
+/// What a choice followed from, besides the shape of the launch.
+struct Grounds {
+  std::vector<Lookup> Lookups;
+  AutoSelector *Auto = nullptr; ///< If it is to see every launch,
+  uint64_t FixedScalars = 0;    ///< and what it decided.
+  std::vector<const Slot *> Slots;
+};
+
 class Specializer {
 public:
-  /// \p Encoded holds the kernel's payload, then those that it imports.
+  /// \p Bytes holds the kernel's payload, then those that it imports.
   Specializer(Runtime &Parts, FunctionRecord &Record,
-              std::vector<std::string> Encoded, const Original &Aot);
+              std::span<const std::string_view> Bytes, const Original &Aot);
 
-  Choice choose(Original &Aot, const Launch &L);
+  /// Fills in \p Why, unless that is null, if the choice is a lasting one.
+  Choice choose(Original &Aot, const Launch &L, Grounds *Why);
 
 private:
   /// The part of a key that follows the arguments. It has no padding.
@@ -34,13 +44,16 @@ private:
   };
 
   /// Chooses by the arguments in \p K, and by the rest of the launch.
-  Choice chooseFor(Key &K, Original &Aot, const Launch &L);
+  Choice chooseFor(Key &K, Original &Aot, const Launch &L,
+                   const Allocations &Memory);
+  void listSlots(Grounds &Why) const;
   Shape shapeOf(const Launch &L, std::span<const uint64_t> Pointers);
   bool isSparse(const Launch &L) const;
   Entry *find(const Key &K, const Launch &L);
   Order order(const Key &K, bool Sparse) const;
-  bool appendGroups(Entry &Hopeful, const Artifact &Built,
-                    std::span<const uint64_t> Pointers, Key &K);
+  static bool appendGroups(Entry &Hopeful, const Artifact &Built,
+                           std::span<const uint64_t> Pointers,
+                           const Allocations &Memory, Key &K);
 
   Runtime &Parts;
   FunctionRecord &Record;

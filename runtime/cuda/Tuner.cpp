@@ -44,12 +44,14 @@ Tuner::Tuner(Runtime &Parts, FunctionRecord &Record,
 Choice Tuner::choose(Original &Aot, const Launch &L) {
   if (Variant **Winner = Settled.peek())
     return *Winner ? (*Winner)->prepare(Aot, L)
-                   : Choice::original(reason::TunedOut);
+                   : Choice::alwaysOriginal(reason::TunedOut);
   Choice Default = Untuned.prepare(Aot, L);
   if (!Default.Function || L.InGraph)
     return Default;
   Detour Guard;
-  return tryNext(Aot, L, std::move(Default));
+  Choice Trial = tryNext(Aot, L, std::move(Default));
+  Trial.Lasting = false;
+  return Trial;
 }
 
 Choice Tuner::tryNext(Original &Aot, const Launch &L, Choice Default) {

@@ -25,7 +25,7 @@ Choice Variant::prepare(Original &Aot, const Launch &L) {
     Detour Guard;
     const Artifact *Built = Job.result();
     if (Built && !Built->Declined.empty())
-      return Choice::original(Built->Declined);
+      return Choice::alwaysOriginal(Built->Declined);
     RelaxedCapture Relaxed(Aot.Cuda);
     if (!Built || shouldWaitToLoad(Aot, L))
       return Choice::original(reason::Pending);
@@ -59,7 +59,7 @@ Choice Variant::prepare(Original &Aot, const Launch &L) {
        Here.SharedLimit !=
            Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
     copyAttributes(Aot, Here);
-  return {Function, {}, {}};
+  return {Function, {}, {}, !Payloads.front().UsesClusters};
 }
 
 /// Loading waits for running kernels, so it is best done when there are none.

@@ -18,8 +18,13 @@ struct Choice {
   /// If set, wants to be told how long the launch took, in milliseconds; less
   /// than zero if that could not be measured.
   std::function<void(double)> Timed;
+  /// It also serves a later launch with the same arguments, shape and memory.
+  bool Lasting = false;
 
   static Choice original(std::string_view Reason) { return {{}, Reason, {}}; }
+  static Choice alwaysOriginal(std::string_view Reason) {
+    return {{}, Reason, {}, true};
+  }
 };
 
 class Variant {

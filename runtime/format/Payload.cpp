@@ -3,6 +3,9 @@
 #include "format/Wire.h"
 #include "proteus/ABI.h"
 
+#include <map>
+#include <set>
+
 namespace proteus {
 namespace {
 
@@ -51,6 +54,40 @@ std::vector<std::string_view> findPayloads(std::string_view Bytes) {
     Bytes.remove_prefix(Found ? Found->Size : 1);
   }
   return Payloads;
+}
+
+Gathered gatherImports(std::string_view Root, std::string_view Binary,
+                       const std::function<bool(const Payload &)> &Usable) {
+  Payload First = *decodePayload(Root);
+  if (!First.Declined.empty())
+    return {{}, First.Declined};
+  std::vector<std::string_view> Payloads{Root};
+  if (First.Imports.empty())
+    return {Payloads, {}};
+
+  std::map<std::string, std::string_view> Exported;
+  for (std::string_view Bytes : findPayloads(Binary))
+    if (std::optional<Payload> P = decodePayload(Bytes);
+        P && P->Kind == PayloadKind::DeviceFunction &&
+        P->Target == First.Target && Usable(*P))
+      Exported.emplace(P->Symbol, Bytes);
+
+  std::set<std::string> Seen;
+  for (std::vector<std::string> Needed = First.Imports; !Needed.empty();) {
+    std::string Name = std::move(Needed.back());
+    Needed.pop_back();
+    if (!Seen.insert(Name).second)
+      continue;
+    auto Found = Exported.find(Name);
+    if (Found == Exported.end())
+      return {{}, "no IR for callee " + Name};
+    Payload Callee = *decodePayload(Found->second);
+    if (!Callee.Declined.empty())
+      return {{}, Callee.Declined};
+    Payloads.push_back(Found->second);
+    Needed.insert(Needed.end(), Callee.Imports.begin(), Callee.Imports.end());
+  }
+  return {Payloads, {}};
 }
 
 } // namespace proteus

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -155,6 +156,17 @@ std::optional<Payload> decodePayload(std::string_view Bytes);
 
 /// Every payload that lies in \p Bytes, of any version.
 std::vector<std::string_view> findPayloads(std::string_view Bytes);
+
+/// A function's payload and those that it needs, or why there are none.
+struct Gathered {
+  std::vector<std::string_view> Payloads;
+  std::string Declined;
+};
+
+/// The payload \p Root, then those of the device functions that it reaches in
+/// other files. They are the ones in \p Binary that are \p Usable.
+Gathered gatherImports(std::string_view Root, std::string_view Binary,
+                       const std::function<bool(const Payload &)> &Usable);
 
 } // namespace proteus
 

@@ -10,10 +10,15 @@
 // RUN: LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH PROTEUS_TRACE_OUTPUT=specialization %run ./program 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=proteus: --implicit-check-not=fallback:
 
+#include "Expect.h"
+
 #include <cstdint>
 #include <initializer_list>
 
 #define JIT(...) __global__ __attribute__((annotate("jit", ##__VA_ARGS__)))
+
+extern "C" uint64_t AllocationSize;
+extern "C" int BoundsQueries;
 
 template <typename... Types>
 void launch(void (*Kernel)(Types...), unsigned Blocks, Types... Values) {
@@ -38,7 +43,37 @@ JIT(1) void iterate(int Steps, float *Cells) {
     Cells[blockIdx.x] = Cells[blockIdx.x] * Cells[blockIdx.x] + 1;
 }
 
+JIT(1) void gather(char Scale, const int *Index, float *In, float *Out) {
+  *Out = In[*Index] * float(Scale);
+}
+
+/// A launch that repeats one of the last few is not thought through again.
+static void repeatedLaunches() {
+  auto Gather = [](char Scale, uintptr_t In, uintptr_t Out) {
+    launch<char, const int *>(gather, 1, Scale,
+                              reinterpret_cast<int *>(buffer(8)), buffer(In, 4),
+                              buffer(Out, 4));
+  };
+  // CHECK: proteus: specialized gather{{.*}} Scale=1, blockDim=(64,1,1){{$}}
+  Gather(1, 2, 3);
+  Gather(1, 3, 2);
+  BoundsQueries = 0;
+  for (int Step = 0; Step != 10; ++Step)
+    Gather(1, 2 + Step % 2, 3 - Step % 2);
+  EXPECT(BoundsQueries == 0);
+
+  // CHECK: proteus: specialized gather{{.*}} Scale=2, blockDim=(64,1,1){{$}}
+  Gather(2, 2, 3);
+  // The same addresses, now of one allocation.
+  // CHECK: proteus: specialized gather{{.*}} Scale=1, {{.*}} overlapping=In~Out
+  AllocationSize *= 2;
+  Gather(1, 2, 3);
+  AllocationSize /= 2;
+}
+
 int main() {
+  repeatedLaunches();
+
   // CHECK: proteus: specialized ignoresGrid{{.*}}: blockDim=(64,1,1){{$}}
   for (unsigned Blocks = 1; Blocks < 100000; Blocks *= 2)
     launch(ignoresGrid, Blocks, buffer(1));

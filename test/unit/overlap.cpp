@@ -8,12 +8,18 @@ using namespace proteus;
 namespace {
 
 constexpr uint64_t M = 1 << 20;
-// Two adjacent allocations, one apart from them, and two mappings.
+// Two adjacent allocations, one apart from them, two mappings, and a block.
 constexpr uint64_t A = 16 * M, B = 17 * M, C = 32 * M, Mapped = 64 * M,
-                   Again = 80 * M;
+                   Again = 80 * M, Small = 63 * M;
 
 struct Memory final : Allocations {
+  mutable int Lookups = 0;
+
   std::optional<Allocation> at(uint64_t Address) const override {
+    ++Lookups;
+    // Small allocations, cut from one block.
+    if (uint64_t Start = Address / 512 * 512; Address - Small < M)
+      return Allocation{Start, Start + 512, true, Small, Small + M};
     for (uint64_t Start : {A, B, C, Mapped, Again})
       if (Address - Start < M)
         return Allocation{Start, Start + M, Start < Mapped};
@@ -66,4 +72,13 @@ int main() {
                        std::array{Write, Read64, Read64, Write64}, Memory(),
                        Groups));
   EXPECT(Groups == (std::array<uint8_t, 4>{0, 1, 1, 1}));
+
+  // One look-up serves a block, and nothing beyond it.
+  Memory Counted;
+  std::array Writes{Write64, Write64, Write64, Write64};
+  EXPECT(
+      !groupPointers(std::array{Small, Small + 512, Small + 1024, Small + 2048},
+                     Writes, Counted, Groups));
+  EXPECT(Counted.Lookups == 1);
+  EXPECT(linked(Small, Write64, Mapped, Write64));
 }

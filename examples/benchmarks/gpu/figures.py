@@ -64,7 +64,7 @@ def kernel_figures(results: Results) -> Iterator[Figure]:
 def overhead_figures(results: Results) -> Iterator[Figure]:
     for label, cases in results.get("launches", {}).items():
         for case, run in cases.items():
-            name = f"Launch, {label}, {case} pointers: host time over plain"
+            name = f"Launch, {label}, {case}: host time over plain"
             detail = f"{run['other_us']:.2f} against {run['plain_us']:.2f} us"
             yield Figure(name, run["ratio"], "<=", 1.02, detail)
     if startup := results.get("startup"):

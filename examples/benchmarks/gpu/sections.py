@@ -13,6 +13,7 @@ from suite import Figures
 # The harness times 21 launches between two that it does not time.
 TIMED_LAUNCHES = 23
 TUNING_RUNS = 3
+LAUNCH_CASES = ["few", "many", "moving", "large"]
 
 
 @dataclass
@@ -56,7 +57,7 @@ def build_time(session: Session) -> None:
 def time_launches(session: Session, label: str, flavour: str, **settings: str) -> None:
     program = Program("launches", flavour)
     options = ("settle_launches=2000", "settle_ms=300" if settings else "settle_ms=50")
-    found = session.runner.run(label, program, ["few", "many"], *options, **settings)
+    found = session.runner.run(label, program, LAUNCH_CASES, *options, **settings)
     session.results.setdefault("launches", {})[label] = found
     # Tuning may choose the ahead-of-time kernel, and the automatic mode may
     # leave so short a kernel alone.

@@ -1,11 +1,16 @@
 // A driver and a cudart with one context and no GPU. Kernels do not run, and
-// each 16 MiB of addresses is an allocation.
+// all addresses lie in allocations of one size.
 
 #include <cstdint>
 #include <cuda.h>
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
+
+/// Changing it frees all allocations and makes others.
+uint64_t AllocationSize = 16 << 20;
+/// How often the bounds of one were asked for.
+int BoundsQueries = 0;
 
 CUresult cuCtxGetCurrent(CUcontext *Context) {
   *Context = reinterpret_cast<CUcontext>(1);
@@ -34,10 +39,13 @@ CUresult cuModuleGetFunction(CUfunction *Function, CUmodule, const char *) {
 
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
                                 void **Answers, CUdeviceptr Address) {
-  constexpr uint64_t Size = 16 << 20;
+  uint64_t Size = AllocationSize;
+  BoundsQueries += Count > 1;
   for (unsigned I = 0; I != Count; ++I)
     if (Which[I] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
       *static_cast<uint64_t *>(Answers[I]) = Address / Size * Size;
+    else if (Which[I] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+      *static_cast<uint64_t *>(Answers[I]) = Address / Size * Size + Size / 2;
     else if (Which[I] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
       *static_cast<uint64_t *>(Answers[I]) = Size;
     else if (Which[I] == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)

@@ -3,11 +3,13 @@
 
 #include "../harness/Kernel.h"
 
-constexpr int Threads = 32;
+constexpr int Threads = 32, Rows = 1000;
 
 namespace plain {
 void launchFew(float *const *P);
 void launchMany(float *const *P);
+void launchMoving(float *const *P);
+void launchLarge(float *const *P);
 } // namespace plain
 
 #ifdef BENCH_BASELINE
@@ -36,6 +38,17 @@ void many(int N, const float *A, const float *B, const float *C, const float *D,
   }
 }
 
+KERNEL(1) void moving(int N, const float *In, float *Out) {
+  for (int I = threadIdx.x; I < N; I += blockDim.x)
+    Out[I] = In[I] + 2;
+}
+
+KERNEL(1)
+void large(int N, const float *In, float *W, float *X, float *Y, float *Z) {
+  for (int I = threadIdx.x; I < N; I += blockDim.x)
+    W[I] = X[I] = Y[I] = Z[I] = In[I];
+}
+
 void launchFew(float *const *P) { few<<<1, Threads>>>(Threads, P[0], P[1]); }
 
 void launchMany(float *const *P) {
@@ -43,17 +56,33 @@ void launchMany(float *const *P) {
                        P[8], P[9], P[10], P[11], P[12], P[13], P[14], P[15]);
 }
 
+void launchMoving(float *const *P) {
+  static int Row;
+  Row = (Row + 1) % Rows;
+  moving<<<1, Threads>>>(Threads, P[0], P[1] + Row * Threads);
+}
+
+void launchLarge(float *const *P) {
+  large<<<1, Threads>>>(Threads, P[0], P[1], P[2], P[3], P[4]);
+}
+
 } // namespace THIS_BUILD
 
 #ifndef BENCH_BASELINE
 static void compare(bench::Trial &Trial, void (*Plain)(float *const *),
-                    void (*Measured)(float *const *)) {
+                    void (*Measured)(float *const *), size_t Length = Threads) {
   float *Buffers[16];
   for (float *&Buffer : Buffers)
-    Buffer = Trial.input<float>(Threads, 0, 1);
+    Buffer = Trial.input<float>(Length, 0, 1);
   Trial.compareHostTime([&] { Plain(Buffers); }, [&] { Measured(Buffers); });
 }
 
 BENCHMARK(few) { compare(Trial, plain::launchFew, measured::launchFew); }
 BENCHMARK(many) { compare(Trial, plain::launchMany, measured::launchMany); }
+BENCHMARK(moving) {
+  compare(Trial, plain::launchMoving, measured::launchMoving, Rows * Threads);
+}
+BENCHMARK(large) {
+  compare(Trial, plain::launchLarge, measured::launchLarge, 1 << 20);
+}
 #endif
