@@ -34,7 +34,7 @@ void AutoSelector::save() const { Stored.write(Launches.save(Kernel.Name)); }
 AutoSelector::Decision AutoSelector::decide(const Launch &L) {
   uint64_t Steady = Launches.observe(L.Args);
   if (const uint64_t *Mask = Influential.peek())
-    return {Steady & *Mask, {}, {}};
+    return {Steady & *Mask, {}, {}, (Steady & *Mask) == *Mask};
 
   Detour Guard;
   // A graph is made to be replayed, and is not seen again.

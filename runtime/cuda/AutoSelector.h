@@ -20,6 +20,7 @@ public:
     uint64_t Fixed = 0;    ///< A bit for each of the kernel's scalars.
     std::string_view Wait; ///< Why it is too early to say, if it is.
     std::function<void(double)> Timed;
+    bool Complete = false; ///< All that are worth fixing are fixed.
   };
 
   Decision decide(const Launch &L);

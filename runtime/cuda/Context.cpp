@@ -28,7 +28,8 @@ const char *StreamReader::read(const void *Address, size_t Size) {
   return Copy.data();
 }
 
-std::optional<Allocation> DriverAllocations::at(uint64_t Address) const {
+[[gnu::hot]] std::optional<Allocation>
+DriverAllocations::at(uint64_t Address) const {
   if (Log)
     Log->push_back({Address, allocationId(Cuda, Address)});
   CUdeviceptr Start = 0, Block = 0;

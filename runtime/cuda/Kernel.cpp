@@ -163,9 +163,8 @@ bool Kernel::specializeNode(CUfunction Function, const Launch &L,
   Binding *Bound = record() ? bind() : nullptr;
   if (!Bound || Bound->Aot->Function != Function)
     return false;
-  Choice Chosen = Bound->Chooser
-                      ? Bound->Chooser->choose(*Bound->Aot, L, nullptr)
-                      : Choice::original(Bound->Declined);
+  Choice Chosen = Bound->Chooser ? Bound->Chooser->choose(*Bound->Aot, L)
+                                 : Choice::original(Bound->Declined);
   count(Chosen, Chosen.Function && Install(Chosen.Function));
   return true;
 }

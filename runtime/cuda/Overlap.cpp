@@ -61,9 +61,10 @@ bool mayOverlap(const Pointer &Written, const Allocation &Home,
 
 } // namespace
 
-bool groupPointers(std::span<const uint64_t> Pointers,
-                   std::span<const Footprint> Footprints,
-                   const Allocations &Memory, std::span<uint8_t> Groups) {
+[[gnu::hot]] bool groupPointers(std::span<const uint64_t> Pointers,
+                                std::span<const Footprint> Footprints,
+                                const Allocations &Memory,
+                                std::span<uint8_t> Groups) {
   std::array<Pointer, MaxWatched> Storage;
   size_t Count = 0;
   for (size_t I = 0; I != Pointers.size(); ++I)

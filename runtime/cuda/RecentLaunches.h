@@ -40,15 +40,21 @@ private:
     unsigned Changes = 0;
     int SharedLimit = 0;
     size_t SharedBytes = 0;
-    std::vector<Word> Words;
-    Grounds Chosen;
+    std::vector<Word> Values, Pointers;
     std::string_view Fallback;
+    Grounds Why;
   };
 
-  bool repeats(const Past &Earlier, const Launch &L) const;
+  Past *find(const Launch &L);
+  Past *findWithOtherPointers(const Launch &L);
+  bool sameButForPointers(const Past &Earlier, const Launch &L) const;
+  bool sameAllocations(const Past &Earlier) const;
   int sharedLimit(const Launch &L) const;
-  Past *makeRoom();
-  static void addWords(const Slot &S, const Launch &L, Past &Kept);
+  /// Where the next launch that is not found is kept; null if it is not.
+  Past *room();
+  void keep(const Launch &L, const Choice &Chosen, Past &Kept) const;
+  static bool hold(const std::vector<Word> &Words, const Launch &L);
+  static void add(const Slot &S, const Launch &L, std::vector<Word> &Words);
 
   Original &Aot;
   Specializer &Chooser;

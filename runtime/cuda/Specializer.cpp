@@ -27,6 +27,29 @@ template <typename T> T take(std::string_view &Packed) {
   return Value;
 }
 
+/// A launch's pointer arguments.
+class PointerValues {
+public:
+  PointerValues(const Selection &Selected, const Launch &L) {
+    for (const Slot &S : Selected.Pointers)
+      std::memcpy(&Values[Count++],
+                  static_cast<char *>(L.Args[S.Param]) + S.Offset,
+                  sizeof(uint64_t));
+  }
+  operator std::span<const uint64_t>() const { return {Values.data(), Count}; }
+
+private:
+  std::array<uint64_t, MaxWatched> Values;
+  size_t Count = 0;
+};
+
+uint64_t misaligned(std::span<const uint64_t> Pointers) {
+  uint64_t Mask = 0;
+  for (size_t I = 0; I != Pointers.size(); ++I)
+    Mask |= uint64_t{Pointers[I] % 16 != 0} << I;
+  return Mask;
+}
+
 std::string print(const Extent &Sizes) {
   std::string Text;
   for (uint32_t Size : Sizes)
@@ -109,38 +132,29 @@ Choice Specializer::choose(Original &Aot, const Launch &L, Grounds *Why) {
     const Slot &Scalar = Selected.Scalars[std::countr_zero(Left)];
     packSlot(Scalar, L.Args[Scalar.Param], K);
   }
-  if (Why)
-    Why->Lookups.clear();
-  Choice Chosen = chooseFor(
-      K, Aot, L, DriverAllocations(Cuda, Why ? &Why->Lookups : nullptr));
+  Choice Chosen = chooseFor(K, Aot, L, Why);
   if (!Chosen.Timed && Automatic.Timed)
     Chosen.Timed = std::move(Automatic.Timed);
   // What a region holds is known only by reading it.
   Chosen.Lasting &= Selected.Regions.empty() && Automatic.Wait.empty();
-  if (Why && Chosen.Lasting) {
-    Why->Auto = Auto.get();
+  if (Why) {
+    Why->Auto = Automatic.Complete ? nullptr : Auto.get();
     Why->FixedScalars = Automatic.Fixed;
-    listSlots(*Why);
   }
   return Chosen;
 }
 
-void Specializer::listSlots(Grounds &Why) const {
-  Why.Slots.clear();
-  for (const auto *Slots : {&Selected.Fixed, &Selected.Pointers})
-    for (const Slot &S : *Slots)
-      Why.Slots.push_back(&S);
-  for (uint64_t Left = Why.FixedScalars; Left != 0; Left &= Left - 1)
-    Why.Slots.push_back(&Selected.Scalars[std::countr_zero(Left)]);
+[[gnu::hot]] bool Specializer::pointersFit(const Launch &L,
+                                           const Grounds &Why) const {
+  PointerValues Pointers(Selected, L);
+  std::array<uint8_t, MaxWatched> Groups;
+  return Why.Apart && misaligned(Pointers) == Why.Misaligned &&
+         !overlap(*Why.Apart, Pointers, nullptr, Groups);
 }
 
 Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L,
-                              const Allocations &Memory) {
-  std::array<uint64_t, MaxWatched> Storage;
-  std::span Pointers(Storage.data(), Selected.Pointers.size());
-  for (size_t I = 0; const Slot &S : Selected.Pointers)
-    std::memcpy(&Pointers[I++], static_cast<char *>(L.Args[S.Param]) + S.Offset,
-                sizeof(uint64_t));
+                              Grounds *Why) {
+  PointerValues Pointers(Selected, L);
   size_t ArgumentBytes = K.bytes().size();
   K.append(shapeOf(L, Pointers));
 
@@ -152,9 +166,9 @@ Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L,
     if (Built->OnlyForSparse && !isSparse(L)) {
       Outgrown = true;
       K.truncate(ArgumentBytes);
-      return chooseFor(K, Aot, L, Memory);
+      return chooseFor(K, Aot, L, Why);
     }
-    if (appendGroups(*Found, *Built, Pointers, Memory, K))
+    if (appendGroups(*Found, *Built, Pointers, Why, K))
       Found = find(K, L);
   }
   if (!Found) {
@@ -201,8 +215,7 @@ Specializer::Shape Specializer::shapeOf(const Launch &L,
       Found.Grid = {};
   }
 
-  for (size_t I = 0; I != Pointers.size(); ++I)
-    Found.Misaligned |= uint64_t{Pointers[I] % 16 != 0} << I;
+  Found.Misaligned = misaligned(Pointers);
   // Pointers that keep moving settle on what holds for all their positions.
   uint64_t Ever = EverMisaligned.load(std::memory_order_relaxed);
   if (Found.Misaligned & ~Ever)
@@ -223,14 +236,29 @@ Specializer::Entry *Specializer::find(const Key &K, const Launch &L) {
   return Found;
 }
 
+bool Specializer::overlap(const Artifact &Built,
+                          std::span<const uint64_t> Pointers,
+                          std::vector<Lookup> *Log,
+                          std::span<uint8_t> Groups) const {
+  // Without footprints, the compile failed or made no use of the facts.
+  return Built.Footprints.size() == Pointers.size() &&
+         groupPointers(Pointers, Built.Footprints, DriverAllocations(Cuda, Log),
+                       Groups.first(Pointers.size()));
+}
+
 bool Specializer::appendGroups(Entry &Hopeful, const Artifact &Built,
-                               std::span<const uint64_t> Pointers,
-                               const Allocations &Memory, Key &K) {
+                               std::span<const uint64_t> Pointers, Grounds *Why,
+                               Key &K) {
   std::array<uint8_t, MaxWatched> Storage;
   std::span Groups(Storage.data(), Pointers.size());
-  // Without footprints, the compile failed or made no use of the facts.
-  if (Built.Footprints.size() != Pointers.size() ||
-      !groupPointers(Pointers, Built.Footprints, Memory, Groups))
+  if (Why)
+    Why->Lookups.clear();
+  bool Linked = overlap(Built, Pointers, Why ? &Why->Lookups : nullptr, Groups);
+  if (Why) {
+    Why->Apart = Linked ? nullptr : &Built;
+    Why->Misaligned = misaligned(Pointers);
+  }
+  if (!Linked)
     return false;
   uint64_t Hash = 0;
   for (uint8_t Group : Groups)

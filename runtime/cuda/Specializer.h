@@ -13,10 +13,13 @@ namespace proteus {
 
 /// What a choice followed from, besides the shape of the launch.
 struct Grounds {
+  /// Null unless a scalar may yet become fixed, so that it must see launches.
+  AutoSelector *Auto = nullptr;
+  uint64_t FixedScalars = 0;
   std::vector<Lookup> Lookups;
-  AutoSelector *Auto = nullptr; ///< If it is to see every launch,
-  uint64_t FixedScalars = 0;    ///< and what it decided.
-  std::vector<const Slot *> Slots;
+  /// Of the compile that was chosen, if no pointers overlapped.
+  const Artifact *Apart = nullptr;
+  uint64_t Misaligned = 0;
 };
 
 class Specializer {
@@ -25,8 +28,12 @@ public:
   Specializer(Runtime &Parts, FunctionRecord &Record,
               std::span<const std::string_view> Bytes, const Original &Aot);
 
-  /// Fills in \p Why, unless that is null, if the choice is a lasting one.
-  Choice choose(Original &Aot, const Launch &L, Grounds *Why);
+  /// Fills in \p Why for a lasting choice.
+  Choice choose(Original &Aot, const Launch &L, Grounds *Why = nullptr);
+
+  const Selection &selection() const { return Selected; }
+  /// Whether the pointers of \p L lead to the same choice as those of \p Why.
+  bool pointersFit(const Launch &L, const Grounds &Why) const;
 
 private:
   /// The part of a key that follows the arguments. It has no padding.
@@ -44,16 +51,15 @@ private:
   };
 
   /// Chooses by the arguments in \p K, and by the rest of the launch.
-  Choice chooseFor(Key &K, Original &Aot, const Launch &L,
-                   const Allocations &Memory);
-  void listSlots(Grounds &Why) const;
+  Choice chooseFor(Key &K, Original &Aot, const Launch &L, Grounds *Why);
   Shape shapeOf(const Launch &L, std::span<const uint64_t> Pointers);
   bool isSparse(const Launch &L) const;
   Entry *find(const Key &K, const Launch &L);
   Order order(const Key &K, bool Sparse) const;
-  static bool appendGroups(Entry &Hopeful, const Artifact &Built,
-                           std::span<const uint64_t> Pointers,
-                           const Allocations &Memory, Key &K);
+  bool overlap(const Artifact &Built, std::span<const uint64_t> Pointers,
+               std::vector<Lookup> *Log, std::span<uint8_t> Groups) const;
+  bool appendGroups(Entry &Hopeful, const Artifact &Built,
+                    std::span<const uint64_t> Pointers, Grounds *Why, Key &K);
 
   Runtime &Parts;
   FunctionRecord &Record;

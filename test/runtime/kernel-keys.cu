@@ -97,6 +97,15 @@ int main() {
   for (uintptr_t Offset = 0; Offset != 100; ++Offset)
     launch(copy, 1, 8, buffer(1), buffer(2, Offset));
 
+  // After many pointers, others are still checked.
+  for (uintptr_t Row = 1; Row != 200; ++Row)
+    launch(copy, 1, 4, buffer(1), buffer(1, 4 * Row));
+  // CHECK: proteus: specialized copy{{.*}}: N=4, blockDim=(64,1,1){{$}}
+  // CHECK: proteus: specialized copy{{.*}}: N=4, {{.*}} overlapping=In~Out
+  launch(copy, 1, 4, buffer(1, 8), buffer(1, 8));
+  // CHECK: proteus: specialized copy{{.*}}: N=4, {{.*}} misaligned=In{{$}}
+  launch(copy, 1, 4, buffer(1, 1), buffer(2));
+
   // A loop that was compiled for a small grid is compiled again for a large
   // one.
   // CHECK-COUNT-2: proteus: specialized iterate{{.*}} Steps=1000,
