@@ -48,7 +48,10 @@ features = {
     "openmp": machine.clang_has_library(clang, "libomp.so"),
     "sanitizers": machine.clang_has_library(clang, "libclang_rt.asan-x86_64.a"),
     "llvm-headers": (llvm_tools.parent / "include/clang/AST/AST.h").exists(),
-    **{tool: shutil.which(tool) for tool in ("cmake", "gdb", "git", "pkg-config")},
+    **{
+        tool: shutil.which(tool, path=config.environment["PATH"])
+        for tool in ("cmake", "compute-sanitizer", "gdb", "git", "ncu", "pkg-config")
+    },
 }
 config.available_features.update(name for name, present in features.items() if present)
 
