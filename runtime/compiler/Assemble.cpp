@@ -4,7 +4,7 @@
 #include "support/Subprocess.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
 #include <dlfcn.h>
@@ -122,6 +122,22 @@ private:
 };
 
 } // namespace
+
+// For `(uint64_t)mulhi(A, B) - C`, ptxas 13.0 drops a carry when the low half
+// of C is zero. A known divisor gives that form where the original has none.
+std::string avoidAssemblerFaults(std::string Ptx) {
+  if (!StringRef(Ptx).contains("sub.s64") &&
+      !StringRef(Ptx).contains("neg.s64"))
+    return Ptx;
+  Regex High("^\tmul\\.hi\\.u32[ \t]+([^,]+),([^;]+);$");
+  std::string Safe;
+  for (StringRef Line : split(Ptx, '\n'))
+    Safe += High.sub("\t{ .reg .b64 %wide; mul.wide.u32 %wide,\\2; mov.b64 {_, "
+                     "\\1}, %wide; }",
+                     Line) +
+            "\n";
+  return Safe;
+}
 
 Expected<Assembly> assemble(const std::string &Ptx, const CompileJob &Job) {
   if (!Job.Context.Ptxas.empty())

@@ -16,6 +16,9 @@ struct Assembly {
 /// with neither, leaves the PTX to the driver.
 Expected<Assembly> assemble(const std::string &Ptx, const CompileJob &Job);
 
+/// \p Ptx without the instructions that ptxas is known to get wrong.
+std::string avoidAssemblerFaults(std::string Ptx);
+
 } // namespace proteus
 
 #endif

@@ -1,6 +1,6 @@
 #include "compiler/BindGlobals.h"
 
-#include "format/Request.h"
+#include "compiler/ConstantBank.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -18,6 +18,8 @@ using namespace llvm::NVPTXAS;
 
 namespace proteus {
 namespace {
+
+constexpr const char *FromBankAttribute = "proteus.constant";
 
 /// Each with its index in the Bound lists of the payloads.
 using Variables = MapVector<GlobalVariable *, uint32_t>;
@@ -154,7 +156,10 @@ Status prepareGlobals(Function &Kernel, ArrayRef<Payload> Payloads) {
 
   bool HasConstantBank = false;
   for (auto [Variable, Index] : Bound) {
-    HasConstantBank |= Variable->getAddressSpace() == ADDRESS_SPACE_CONST;
+    if (Variable->getAddressSpace() == ADDRESS_SPACE_CONST) {
+      HasConstantBank = true;
+      Variable->addAttribute(FromBankAttribute);
+    }
     if (Variable->getAddressSpace() != ADDRESS_SPACE_GLOBAL)
       moveToGlobalMemory(*Variable);
   }
@@ -166,6 +171,29 @@ Status prepareGlobals(Function &Kernel, ArrayRef<Payload> Payloads) {
       F.addFnAttr("no-jump-tables", "true");
   }
   return {};
+}
+
+void copyConstants(Job &J, Function &Kernel,
+                   FunctionAnalysisManager &Analyses) {
+  Variables Bound = findVariables(*J.IR, J.Payloads);
+  SmallVector<GlobalVariable *> Candidates;
+  for (auto [Variable, Index] : Bound)
+    if (Variable->hasAttribute(FromBankAttribute) &&
+        !Variable->hasInitializer())
+      Candidates.push_back(Variable);
+  if (Candidates.empty())
+    return;
+  Artifact &Built = J.Result.Built;
+  for (auto [Variable, Loads] :
+       findCostlyConstants(Kernel, Candidates, Analyses)) {
+    Built.ConstantLoads.push_back(Loads);
+    if (Built.Copies.size() == J.Request.Shape.CopiedConstants)
+      continue;
+    Built.Copies.push_back(
+        {Bound[Variable],
+         "__proteus_constant_" + std::to_string(Built.Copies.size())});
+    readFromCopy(*Variable, Built.Copies.back().Name);
+  }
 }
 
 Expected<std::vector<uint32_t>> bindGlobals(Module &M,

@@ -1,8 +1,10 @@
 add_executable(proteus-compiler
+  Addresses.cpp
   Alignment.cpp
   Assemble.cpp
   BindGlobals.cpp
   CommandLine.cpp
+  ConstantBank.cpp
   Divide.cpp
   HostCode.cpp
   HostMath.cpp

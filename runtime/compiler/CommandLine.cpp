@@ -36,6 +36,7 @@ constexpr StringLiteral Usage =
                                or apart (aligned and disjoint)
   --occupancy KIND             full (default), or sparse for a small grid
   --registers N                How many the ahead-of-time kernel has
+  --copied-constants N         How many __constant__ variables to copy
   --opt LEVEL                  0, 1, 2, 3 (default), s or z
   --unroll AMOUNT              less or more
   --min-blocks N               Blocks that must fit a multiprocessor
@@ -117,6 +118,7 @@ void describeLaunch(const Payload &P, const Flags &Given, CompileJob &Job) {
   Shape.FoldBlock = Shape.IndexRanges = Shape.MaxThreads != 0;
   Shape.MostThreadsInX = GridClasses.front();
   Shape.Sparse = flag(Given, "--occupancy") == "sparse";
+  Shape.CopiedConstants = number(flag(Given, "--copied-constants"));
   Shape.OriginalRegisters = number(flag(Given, "--registers"));
   StringRef Facts = flag(Given, "--pointers", "none");
   if (Facts != "none")
@@ -179,6 +181,8 @@ void printSummary(const Payload &P, const CompileResult &Result) {
     if (Print.Read || Print.Written)
       outs() << S.Name << (Print.Written ? ": written [" : ": read [")
              << Bound(Print.Begin) << ", " << Bound(Print.End) << ")\n";
+  for (uint32_t Loads : Result.Built.ConstantLoads)
+    outs() << "loads of a constant: " << Loads << "\n";
   for (const StageTime &Stage : Result.Stages)
     outs() << Stage.Name << ": " << Stage.Microseconds << " us\n";
 }

@@ -6,8 +6,10 @@
 //     source and index ranges are easiest to see.
 //  3. Short loops are unrolled, and libdevice calls are folded and hoisted.
 //  4. LLVM's own pipeline runs, with libdevice inlined.
-//  5. Accesses are widened, variables are bound, and ptxas assembles.
+//  5. Variables are bound, accesses share addresses and are widened, and ptxas
+//     assembles.
 
+#include "compiler/Addresses.h"
 #include "compiler/Alignment.h"
 #include "compiler/BindGlobals.h"
 #include "compiler/Divide.h"
@@ -132,10 +134,20 @@ void specialize(Job &J, Function &Kernel, KnownMemory &Memory,
 
 void finishCode(Job &J, Optimizer &Passes) {
   applyToAll(J, Passes, inferAlignment);
-  Passes.run("function(load-store-vectorizer)");
+  applyToAll(J, Passes, exposeConstants);
+  Passes.run("function(early-cse)");
+  applyToAll(J, Passes, shareAddresses);
+  Passes.run("function(load-store-vectorizer,dce)");
   applyToAll(J, Passes, [](Function &F, FunctionAnalysisManager &) {
     return expandConstantDivisions(F);
   });
+}
+
+Expected<std::string> emitPtx(Optimizer &Passes) {
+  Expected<std::string> Ptx = Passes.emit();
+  if (!Ptx)
+    return Ptx;
+  return avoidAssemblerFaults(std::move(*Ptx));
 }
 
 Status keep(Job &J, std::string Ptx, Expected<Assembly> Assembled) {
@@ -180,6 +192,12 @@ Status compileKernelVariant(Job &J) {
   J.endStage("specialize");
 
   Passes.optimize();
+  // A copy might wait for the kernels that such a one is meant to run beside.
+  if (Passes.optimizing() && !Policy.KeepOccupancy)
+    Passes.apply(Kernel, [&](Function &, FunctionAnalysisManager &Analyses) {
+      copyConstants(J, Kernel, Analyses);
+      return true;
+    });
   Expected<std::vector<uint32_t>> Bound = bindGlobals(M, J.Payloads);
   if (!Bound)
     return J.decline(Bound.message());
@@ -187,7 +205,7 @@ Status compileKernelVariant(Job &J) {
   if (Passes.optimizing())
     finishCode(J, Passes);
   J.endStage("optimize");
-  Expected<std::string> Ptx = Passes.emit();
+  Expected<std::string> Ptx = emitPtx(Passes);
   if (!Ptx)
     return Ptx.failure();
   Expected<Assembly> Assembled =
@@ -212,7 +230,7 @@ Status compileDeviceModule(Job &J) {
   releaseMath(*J.IR);
   Passes.optimize();
   J.endStage("optimize");
-  Expected<std::string> Ptx = Passes.emit();
+  Expected<std::string> Ptx = emitPtx(Passes);
   if (!Ptx)
     return Ptx.failure();
   return keep(J, *Ptx, assemble(*Ptx, {J.Context, J.Request}));

@@ -95,6 +95,10 @@ Expected<Assembly> assembleKernel(std::string &Ptx, const CompileJob &Job,
         TolerableSpillBytes);
   else if (Free && Warps < std::min(Before, PlentyOfWarps))
     Try(Fitting(std::min(Before, PlentyOfWarps)), CheapSpillBytes);
+  // A grid that the original ran in one wave would otherwise need two.
+  else if (Free && Warps < Before &&
+           Best->Registers <= Model.registersFor(Before) + RegisterStep)
+    Try(Fitting(Before), 0);
   return Best;
 }
 

@@ -10,6 +10,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -22,7 +23,7 @@ constexpr uint64_t MostTrips = 512;
 
 struct Limits {
   uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
-  uint64_t KnownSize;   ///< Of one that reads known memory.
+  uint64_t KnownSize;   ///< Of one that reads known memory or a local array.
   uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
 };
 
@@ -52,6 +53,15 @@ uint64_t weight(const Instruction &I) {
   return !isa<PHINode, CastInst, BranchInst, GetElementPtrInst>(I);
 }
 
+/// Whether \p I has a slow path, which loads are not moved across.
+bool branchesInside(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return Call->getType()->isDoubleTy() &&
+           (isHeldMath(Call->getCalledFunction()) ||
+            Call->getIntrinsicID() == Intrinsic::sqrt);
+  return I.getOpcode() == Instruction::FDiv && I.getType()->isDoubleTy();
+}
+
 void setHint(Loop &L, StringRef Name) {
   LLVMContext &Context = L.getHeader()->getContext();
   L.setLoopID(makePostTransformationMetadata(
@@ -79,7 +89,8 @@ public:
       Body.Straight &= Part.Straight;
     }
     uint64_t Vanishing = 0;
-    bool ReadsKnown = false, FoldsMath = false;
+    bool ReadsKnown = false, IndexesArray = false, FoldsMath = false,
+         Branches = false;
     SmallPtrSet<const Value *, 16> Constants;
     LoopBlocksRPO Blocks(&L);
     Blocks.perform(&Loops);
@@ -92,20 +103,33 @@ public:
           Vanishing += Weight;
           FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
         }
-        if (Value *Address = getLoadStorePointerOperand(&I))
-          ReadsKnown |= !L.isLoopInvariant(Address) && Memory.covers(Address);
+        Branches |= branchesInside(I);
+        if (Value *Address = getLoadStorePointerOperand(&I);
+            Address && !L.isLoopInvariant(Address)) {
+          ReadsKnown |= Memory.covers(Address);
+          IndexesArray |= isa<AllocaInst>(getUnderlyingObject(Address));
+        }
       }
 
-    uint64_t Trips = Evolution.getSmallConstantTripCount(&L);
+    uint64_t Trips = tripsOf(L);
     uint64_t Whole = Trips * (Body.Size - Vanishing);
     if (hasUnrollTransformation(&L) != TM_Unspecified)
       return {std::max(Whole, Body.Size), false};
-    bool Pays = ReadsKnown ? Whole <= Allowed.KnownSize
-                           : Body.Straight && Whole <= Allowed.Size &&
-                                 (Trips <= Allowed.Trips || FoldsMath);
+    if (uint64_t Most = Trips == 0 ? mostTripsInTriangle(L) : 0)
+      return {(Most / 2 + 1) * (Body.Size - Vanishing), Body.Straight};
+    bool Pays = ReadsKnown
+                    ? Whole <= Allowed.KnownSize
+                    : Body.Straight &&
+                          Whole <= (IndexesArray && OnGpu ? Allowed.KnownSize
+                                                          : Allowed.Size) &&
+                          (Trips <= Allowed.Trips || FoldsMath);
     Pays &= Trips <= MostTrips;
+    bool Exact = Evolution.getSmallConstantTripCount(&L) != 0;
     if (Trips != 0 && Pays) {
-      setHint(L, "llvm.loop.unroll.full");
+      if (Exact)
+        setHint(L, "llvm.loop.unroll.full");
+      else
+        addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Trips);
       Marked = true;
       return {Whole, Body.Straight};
     }
@@ -115,7 +139,8 @@ public:
       Count /= 2;
     if (Allowed.Size == 0)
       setHint(L, "llvm.loop.unroll.disable");
-    else if (L.isInnermost() && Count > 1 && Trips >= 4 * Count)
+    else if (L.isInnermost() && Exact && !Branches && Count > 1 &&
+             Trips >= 4 * Count)
       addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
     return {Body.Size, false};
   }
@@ -123,6 +148,40 @@ public:
   bool Marked = false;
 
 private:
+  /// Zero if not known. A loop that a block's threads share, as in
+  /// `for (I = threadIdx.x; I < N; I += blockDim.x)`, is a trip shorter for
+  /// some.
+  uint64_t tripsOf(const Loop &L) {
+    if (uint64_t Exact = Evolution.getSmallConstantTripCount(&L))
+      return Exact;
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken) || !OnGpu)
+      return 0;
+    uint64_t Most = Evolution.getSmallConstantMaxTripCount(&L);
+    return Evolution.getUnsignedRangeMin(Taken).getLimitedValue(Most) + 2 >=
+                   Most
+               ? Most
+               : 0;
+  }
+
+  /// Zero unless unrolling the loops around \p L makes its trips known, and
+  /// few.
+  uint64_t mostTripsInTriangle(const Loop &L) {
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken) ||
+        SCEVExprContains(Taken, IsaPred<SCEVUnknown>))
+      return 0;
+    uint64_t Most = 0;
+    for (const Loop *Outer = L.getParentLoop(); Outer;
+         Outer = Outer->getParentLoop())
+      Most =
+          std::max<uint64_t>(Most, Evolution.getSmallConstantTripCount(Outer));
+    Most = std::min<uint64_t>(Evolution.getSmallConstantMaxTripCount(&L) - 1U,
+                              Most - 1) +
+           1;
+    return Most <= Allowed.Trips ? Most : 0;
+  }
+
   /// Whether \p I has a known value in each copy of the body of \p L.
   bool becomesConstant(Instruction &I, const Loop &L,
                        const SmallPtrSetImpl<const Value *> &Constants) {
@@ -148,6 +207,9 @@ private:
   ScalarEvolution &Evolution;
   const KnownMemory &Memory;
   Limits Allowed;
+  bool OnGpu =
+      Loops.empty() ||
+      (*Loops.begin())->getHeader()->getModule()->getTargetTriple().isNVPTX();
 };
 
 } // namespace
@@ -158,7 +220,7 @@ bool unrollKnownLoops(Function &F, const KnownMemory &Memory,
   bool AnyLeft = false;
   // Unrolling may reveal further trip counts. The last round sees the loops
   // that stay.
-  for (unsigned Round = 0; Round != 3; ++Round) {
+  for (unsigned Round = 0; Round != 4; ++Round) {
     bool Marked = false;
     Passes.apply(F, [&](Function &, FunctionAnalysisManager &Analyses) {
       LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);

@@ -58,6 +58,7 @@ namespace proteus {
   X(cuPointerGetAttributes)                                                    \
   X(cuStreamCreate)                                                            \
   X(cuStreamDestroy)                                                           \
+  X(cuStreamGetId)                                                             \
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamQuery)                                                             \
   X(cuStreamSynchronize)                                                       \

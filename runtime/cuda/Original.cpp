@@ -50,6 +50,13 @@ bool Original::accepts(const Launch &L) const {
              deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
+std::optional<uint64_t> Original::streamAmongFew(const Launch &L) {
+  unsigned long long Id = 0;
+  if (Cuda.cuStreamGetId(L.Stream, &Id) != CUDA_SUCCESS || !Streams.admit(Id))
+    return std::nullopt;
+  return Id;
+}
+
 const Expected<std::vector<CUdeviceptr>> &
 Original::addresses(std::span<const Payload> Payloads) {
   return Addresses.get([&]() -> Expected<std::vector<CUdeviceptr>> {

@@ -5,6 +5,7 @@
 
 #include "core/Once.h"
 #include "cuda/Driver.h"
+#include "cuda/FewValues.h"
 #include "format/Payload.h"
 #include "format/Request.h"
 
@@ -68,6 +69,10 @@ public:
   /// variant could run it.
   bool accepts(const Launch &L) const;
 
+  /// An id that no other stream ever has; nothing once the kernel has been on
+  /// too many for each to have a module of its own.
+  std::optional<uint64_t> streamAmongFew(const Launch &L);
+
   /// The addresses of the Bound lists of \p Payloads, one after another.
   const Expected<std::vector<CUdeviceptr>> &
   addresses(std::span<const Payload> Payloads);
@@ -81,6 +86,7 @@ public:
 private:
   CUmodule Module = nullptr;
   uint64_t MaxThreads;
+  FewValues<8> Streams;
   Once<Expected<std::vector<CUdeviceptr>>> Addresses;
 };
 

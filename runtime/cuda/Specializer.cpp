@@ -4,7 +4,8 @@
 //
 // A kernel is first compiled in the hope that none overlap. That compile also
 // tells what is accessed through each pointer, from which every launch checks
-// the hope.
+// the hope; and how often constants are loaded, from which a large launch may
+// turn to a variant that has copies of them.
 
 #include "cuda/Specializer.h"
 
@@ -19,6 +20,23 @@ namespace {
 
 /// A quarter of what a multiprocessor holds.
 constexpr uint64_t SparseThreadsPerSM = 512;
+
+/// As many loads of a constant take about three times as long as a copy.
+constexpr uint64_t LoadsWorthACopy = uint64_t{1} << 26;
+
+/// How many of the constants that \p Built loads are better copied for \p L.
+uint16_t worthCopying(const Artifact &Built, Original &Aot, const Launch &L) {
+  auto Count = std::ranges::count_if(Built.ConstantLoads, [&](double Loads) {
+    return Loads * static_cast<double>(L.blocks()) *
+               static_cast<double>(L.threads()) >=
+           LoadsWorthACopy;
+  });
+  // A copy has no place in a graph's node, or between dependent launches.
+  return Count != 0 && !L.InGraph && L.Attributes.empty() &&
+                 Aot.streamAmongFew(L)
+             ? Count
+             : 0;
+}
 
 template <typename T> T take(std::string_view &Packed) {
   T Value{};
@@ -153,10 +171,12 @@ Choice Specializer::choose(Original &Aot, const Launch &L, Grounds *Why) {
 }
 
 Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L,
-                              Grounds *Why) {
+                              Grounds *Why, uint16_t CopiedConstants) {
   PointerValues Pointers(Selected, L);
   size_t ArgumentBytes = K.bytes().size();
-  K.append(shapeOf(L, Pointers));
+  Shape Launched = shapeOf(L, Pointers);
+  Launched.CopiedConstants = CopiedConstants;
+  K.append(Launched);
 
   Entry *Found = find(K, L);
   if (Found) {
@@ -166,7 +186,11 @@ Choice Specializer::chooseFor(Key &K, Original &Aot, const Launch &L,
     if (Built->OnlyForSparse && !isSparse(L)) {
       Outgrown = true;
       K.truncate(ArgumentBytes);
-      return chooseFor(K, Aot, L, Why);
+      return chooseFor(K, Aot, L, Why, CopiedConstants);
+    }
+    if (uint16_t Count = CopiedConstants ? 0 : worthCopying(*Built, Aot, L)) {
+      K.truncate(ArgumentBytes);
+      return chooseFor(K, Aot, L, Why, Count);
     }
     if (appendGroups(*Found, *Built, Pointers, Why, K))
       Found = find(K, L);
@@ -291,6 +315,7 @@ Order Specializer::order(const Key &K, bool Sparse) const {
                    .IndexRanges = Settings.Dims && Settings.DimsRange,
                    .MostThreadsInX = Launched.MostThreadsInX,
                    .Sparse = Sparse,
+                   .CopiedConstants = Launched.CopiedConstants,
                    .MaxThreads =
                        Settings.LaunchBounds
                            ? std::max(Threads, Settings.TunedMaxThreads)
@@ -303,6 +328,9 @@ Order Specializer::order(const Key &K, bool Sparse) const {
     Wanted.Values.push_back({"blockDim", print(Launched.Block)});
   if (Launched.Grid != Extent{})
     Wanted.Values.push_back({"gridDim", print(Launched.Grid)});
+  if (Launched.CopiedConstants != 0)
+    Wanted.Values.push_back(
+        {"copiedConstants", std::to_string(Launched.CopiedConstants)});
 
   std::string Misaligned, Overlapping;
   for (size_t I = 0; const Slot &S : Selected.Pointers) {

@@ -41,7 +41,8 @@ private:
     uint64_t Misaligned = 0; ///< A bit for each pointer.
     Extent Block{}, Grid{};
     uint32_t MostThreadsInX = 0;
-    uint32_t Dense = 0; ///< Set only once a sparse grid's variant is outgrown.
+    uint16_t Dense = 0; ///< Set only once a sparse grid's variant is outgrown.
+    uint16_t CopiedConstants = 0;
   };
 
   struct Entry {
@@ -51,7 +52,8 @@ private:
   };
 
   /// Chooses by the arguments in \p K, and by the rest of the launch.
-  Choice chooseFor(Key &K, Original &Aot, const Launch &L, Grounds *Why);
+  Choice chooseFor(Key &K, Original &Aot, const Launch &L, Grounds *Why,
+                   uint16_t CopiedConstants = 0);
   Shape shapeOf(const Launch &L, std::span<const uint64_t> Pointers);
   bool isSparse(const Launch &L) const;
   Entry *find(const Key &K, const Launch &L);

@@ -20,7 +20,12 @@ Variant::Variant(Runtime &Parts, FunctionRecord &Record,
       Job(Parts, Record, std::move(Wanted)) {}
 
 Choice Variant::prepare(Original &Aot, const Launch &L) {
-  Loaded &Here = Contexts.get(Aot.ContextId);
+  std::optional<uint64_t> Stream = 0;
+  if (Job.order().Request.Shape.CopiedConstants != 0)
+    Stream = Aot.streamAmongFew(L);
+  if (!Stream)
+    return Choice::original(reason::LaunchRefused);
+  Loaded &Here = Modules.get(std::pair(Aot.ContextId, *Stream));
   if (!Here.Function.peek()) {
     Detour Guard;
     const Artifact *Built = Job.result();
@@ -30,7 +35,7 @@ Choice Variant::prepare(Original &Aot, const Launch &L) {
     if (!Built || shouldWaitToLoad(Aot, L))
       return Choice::original(reason::Pending);
     Here.Function.get([&]() -> CUfunction {
-      Expected<CUfunction> Function = load(Aot, *Built);
+      Expected<CUfunction> Function = load(Aot, *Built, Here.Copies);
       if (Function) {
         Job.announce();
         return *Function;
@@ -59,7 +64,12 @@ Choice Variant::prepare(Original &Aot, const Launch &L) {
        Here.SharedLimit !=
            Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
     copyAttributes(Aot, Here);
-  return {Function, {}, {}, !Payloads.front().UsesClusters};
+  for (const Transfer &Copy : Here.Copies)
+    if (Aot.Cuda.cuMemcpyAsync(Copy.To, Copy.From, Copy.Size, L.Stream) !=
+        CUDA_SUCCESS)
+      return Choice::original(reason::LaunchRefused);
+  return {
+      Function, {}, {}, Here.Copies.empty() && !Payloads.front().UsesClusters};
 }
 
 /// Loading waits for running kernels, so it is best done when there are none.
@@ -70,16 +80,20 @@ bool Variant::shouldWaitToLoad(const Original &Aot, const Launch &L) {
          Aot.Cuda.cuStreamQuery(L.Stream) == CUDA_ERROR_NOT_READY;
 }
 
-Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built) {
+Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built,
+                                   std::vector<Transfer> &Copies) {
   const Driver &Cuda = Aot.Cuda;
   auto Start = TimeTrace::Clock::now();
   std::vector<CUdeviceptr> Table;
-  if (!Built.Bound.empty()) {
+  Copies.clear();
+  if (!Built.Bound.empty() || !Built.Copies.empty()) {
     const Expected<std::vector<CUdeviceptr>> &All = Aot.addresses(Payloads);
     if (!All)
       return All.failure();
     for (uint32_t Index : Built.Bound)
       Table.push_back(All->at(Index));
+    for (const ConstantCopy &Copy : Built.Copies)
+      Copies.push_back({.From = All->at(Copy.Variable)});
   }
 
   CUmodule Module = nullptr;
@@ -100,6 +114,11 @@ Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built) {
     Done = copyAside(Cuda, TableAddress,
                      reinterpret_cast<CUdeviceptr>(Table.data()),
                      Table.size() * sizeof TableAddress);
+  for (size_t I = 0; Done && I != Copies.size(); ++I)
+    Done =
+        Cuda.check(Cuda.cuModuleGetGlobal(&Copies[I].To, &Copies[I].Size,
+                                          Module, Built.Copies[I].Name.c_str()),
+                   "cuModuleGetGlobal");
   if (!Done) {
     Cuda.cuModuleUnload(Module);
     return Done.failure();

@@ -36,26 +36,36 @@ public:
   Compilation &compilation() { return Job; }
 
   /// Compiles and loads as needed, and gives the variant the attributes that
-  /// \p Aot has now.
+  /// \p Aot has now. Its copies of constants are refreshed on the stream of \p
+  /// L.
   Choice prepare(Original &Aot, const Launch &L);
 
 private:
+  struct Transfer {
+    CUdeviceptr To = 0, From = 0;
+    size_t Size = 0;
+  };
+
   struct Loaded {
     /// Null if loading failed. The module goes when its context does.
     Once<CUfunction> Function;
+    std::vector<Transfer> Copies; ///< Set before Function is.
     std::atomic<unsigned> ChangesSeen = ~0U;
     std::atomic<int> SharedLimit = 0;
   };
 
   bool shouldWaitToLoad(const Original &Aot, const Launch &L);
-  Expected<CUfunction> load(Original &Aot, const Artifact &Built);
+  Expected<CUfunction> load(Original &Aot, const Artifact &Built,
+                            std::vector<Transfer> &Copies);
   static void copyAttributes(const Original &Aot, Loaded &Into);
 
   Runtime &Parts;
   FunctionRecord &Record;
   std::span<const Payload> Payloads;
   Compilation Job;
-  GrowingList<uint64_t, Loaded> Contexts;
+  /// By context, and by stream if constants are copied: a copy must not reach a
+  /// kernel that runs on another.
+  GrowingList<std::pair<uint64_t, uint64_t>, Loaded> Modules;
   Once<std::chrono::steady_clock::time_point> ReadySince;
 };
 

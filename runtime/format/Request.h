@@ -56,12 +56,14 @@ struct LaunchShape {
   uint32_t MostThreadsInX = 0;
   /// A hint: the grid is too small to hide latency behind other warps.
   bool Sparse = false;
+  /// How many of Artifact::ConstantLoads, from the first, are worth a copy.
+  uint32_t CopiedConstants = 0;
   uint32_t MaxThreads = 0;        ///< The launch bound, or zero.
   uint32_t OriginalRegisters = 0; ///< Of the ahead-of-time kernel.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Block, S.Grid, S.FoldBlock, S.IndexRanges, S.MostThreadsInX,
-          S.Sparse, S.MaxThreads, S.OriginalRegisters);
+          S.Sparse, S.CopiedConstants, S.MaxThreads, S.OriginalRegisters);
   }
 };
 
@@ -132,6 +134,14 @@ struct Footprint {
   }
 };
 
+/// A __constant__ variable that a variant reads from a copy in its own bank.
+struct ConstantCopy {
+  uint32_t Variable = 0; ///< As in Artifact::Bound.
+  std::string Name;      ///< Of the copy.
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Variable, S.Name); }
+};
+
 /// What the cache keeps of a compile.
 struct Artifact {
   /// Why this variant cannot be built safely. It then has no object.
@@ -142,6 +152,9 @@ struct Artifact {
   /// The device variables in the variant's table of addresses, as indexes into
   /// the Bound lists of all the payloads, one after another.
   std::vector<uint32_t> Bound;
+  /// The loads that a thread would save by each possible copy, largest first.
+  std::vector<uint32_t> ConstantLoads;
+  std::vector<ConstantCopy> Copies;
   std::vector<Footprint> Footprints; ///< One for each PointerFact.
   std::vector<uint32_t> Influential; ///< Survey: indexes into Scalars.
   bool OnlyForSparse = false;        ///< It would be slow on a larger grid.
@@ -149,8 +162,9 @@ struct Artifact {
   uint32_t SpillBytes = 0;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.Footprints,
-          S.Influential, S.OnlyForSparse, S.Registers, S.SpillBytes);
+    Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.ConstantLoads,
+          S.Copies, S.Footprints, S.Influential, S.OnlyForSparse, S.Registers,
+          S.SpillBytes);
   }
 };
 

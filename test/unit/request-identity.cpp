@@ -40,6 +40,7 @@ int main() {
            [](auto &R, auto &) { R.Shape.Block = {32, 1, 1}; },
            [](auto &R, auto &) { R.Shape.Grid = {32, 1, 1}; },
            [](auto &R, auto &) { R.Shape.Sparse = true; },
+           [](auto &R, auto &) { R.Shape.CopiedConstants = 1; },
            [](auto &R, auto &) { R.Options.MinBlocksPerSM = 2; },
            [](auto &R, auto &) { R.Options.Unroll = Unrolling::More; }})
     EXPECT(Seen.insert(Identity(Apply)).second);

@@ -1,0 +1,63 @@
+// Which loops are unrolled, how their accesses are addressed, and which
+// constants are worth a copy.
+//
+// REQUIRES: cuda
+// RUN: %cuda -O2 -c %s -o object.o
+// DEFINE: %{variant} = %compiler --variant object.o --block 64 --arch sm_90 \
+// DEFINE:   --pointers apart --emit ptx --function
+
+#define JIT(...) __global__ __attribute__((annotate("jit", ##__VA_ARGS__)))
+
+// The copies of a strided access share one address.
+// RUN: %{variant} column --set N=1024 | FileCheck %s --check-prefix=COLUMN
+// COLUMN: ld.global.nc.b64 {{.*}}, {{\[}}[[BASE:%rd[0-9]+]]
+// COLUMN-COUNT-7: ld.global.nc.b64 {{.*}}, {{\[}}[[BASE]]{{[]+]}}
+JIT(1) void column(int N, const double *In, double *Out) {
+  int Column = blockIdx.x * blockDim.x + threadIdx.x;
+  double Sum = 0;
+  for (int Row = 0; Row < N; ++Row)
+    Sum += In[Row * N + Column];
+  Out[Column] = Sum;
+}
+
+// So do those of a loop that the block shares, which leaves no branch.
+// RUN: %{variant} tile --set N=1000 \
+// RUN:   | FileCheck %s --check-prefix=TILE --implicit-check-not=bra
+// TILE: ld.global.nc.b32 {{.*}}, {{\[}}[[BASE:%rd[0-9]+]]+32000]
+// TILE: ld.global.nc.b32 {{.*}}, {{\[}}[[BASE]]+64000]
+JIT(1) void tile(int N, const float *In, float *Out) {
+  for (int I = threadIdx.x; I < 256; I += blockDim.x)
+    Out[I] = In[I / 8 * N + I % 8];
+}
+
+// A triangular nest is unrolled too, and its array moves to registers.
+// RUN: %{variant} eliminate --set N=8 \
+// RUN:   | FileCheck %s --check-prefix=TRIANGLE --implicit-check-not=.local
+// TRIANGLE: st.global
+JIT(1) void eliminate(int N, const float *In, float *Out) {
+  float A[16][16];
+  for (int I = 0; I < N; ++I)
+    for (int J = 0; J < N; ++J)
+      A[I][J] = In[I * N + J];
+  for (int K = 0; K < N; ++K)
+    for (int I = K + 1; I < N; ++I)
+      for (int J = K + 1; J < N; ++J)
+        A[I][J] -= A[I][K] * A[K][J];
+  *Out = A[N - 1][N - 1];
+}
+
+// Gain is read too seldom, and the threads of a warp disagree on Table.
+// RUN: %compiler --variant object.o --function filter --set N=20 --block 64 \
+// RUN:   --arch sm_90 --emit summary | FileCheck %s --check-prefix=COST --implicit-check-not=constant
+// COST: loads of a constant: 20
+// RUN: %{variant} filter --set N=20 --copied-constants 3 | FileCheck %s --check-prefix=COPY
+// COPY: .const .align 16 .b8 __proteus_constant_0[128];
+// COPY: .const .align 16 .b8 __proteus_bound[16];
+// COPY: ld.const{{.*}} [__proteus_constant_0
+__constant__ float Taps[32], Table[256], Gain;
+JIT(1) void filter(int N, const float *In, float *Out) {
+  float Sum = 0;
+  for (int I = 0; I < N; ++I)
+    Sum += Taps[I] * In[I] + Table[threadIdx.x + I];
+  Out[threadIdx.x] = Gain * Sum;
+}
