@@ -9,16 +9,24 @@ using namespace llvm;
 namespace proteus {
 
 bool inferAlignment(Function &F, FunctionAnalysisManager &Analyses) {
-  constexpr uint32_t WidestAccessLog2 = 4;
+  const Align Widest(16);
   ScalarEvolution &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
   bool Changed = false;
   for (Instruction &I : instructions(F)) {
+    // Local arrays come before their accesses.
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->getAlign() < Widest &&
+        isAligned(Widest, Local->getAllocationSize(F.getDataLayout())
+                              .value_or(TypeSize::getFixed(1)))) {
+      Local->setAlignment(Widest);
+      Changed = true;
+    }
     Value *Address = getLoadStorePointerOperand(&I);
     if (!Address)
       continue;
     Align Known(1ULL << std::min(
                     Evolution.getMinTrailingZeros(Evolution.getSCEV(Address)),
-                    WidestAccessLog2));
+                    Log2(Widest)));
     if (Known > getLoadStoreAlignment(&I)) {
       setLoadStoreAlignment(&I, Known);
       Changed = true;

@@ -1,7 +1,7 @@
 // LLVM's thresholds suit loops whose bounds nobody went out of their way to
 // fix. Here a short nest is unrolled whole, inside out, within a budget of
 // instructions; what becomes constant does not count, and the budget is larger
-// where loads do.
+// where loads do, or where a local array can move to registers.
 
 #include "compiler/Unroll.h"
 
@@ -23,22 +23,23 @@ constexpr uint64_t MostTrips = 512;
 
 struct Limits {
   uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
-  uint64_t KnownSize;   ///< Of one that reads known memory or a local array.
+  uint64_t KnownSize;   ///< Of one that reads known memory.
+  uint64_t ArraySize;   ///< Of one that indexes a local array.
   uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
 };
 
 Limits limitsFor(const CompileRequest &Request) {
   if (Request.Kind == RequestKind::HostVariant)
-    return {600, 16, 8000, 0};
+    return {600, 16, 8000, 600, 0};
   switch (Request.Options.Unroll) {
   case Unrolling::Less:
-    return {0, 0, 0, 0};
+    return {0, 0, 0, 0, 0};
   case Unrolling::More:
-    return {6000, 128, 16000, 800};
+    return {6000, 128, 16000, 16000, 800};
   case Unrolling::Default:
     break;
   }
-  return {2000, 32, 8000, Request.Shape.Sparse ? 800U : 300U};
+  return {2000, 32, 8000, 8000, Request.Shape.Sparse ? 800U : 300U};
 }
 
 /// About how many machine instructions \p I becomes.
@@ -82,15 +83,51 @@ public:
 
   /// Marks \p L and the loops in it, and tells what they will amount to.
   Cost plan(Loop &L) {
-    Cost Body;
+    Contents Body = survey(L);
     for (Loop *Inner : L) {
       Cost Part = plan(*Inner);
       Body.Size += Part.Size;
       Body.Straight &= Part.Straight;
     }
-    uint64_t Vanishing = 0;
-    bool ReadsKnown = false, IndexesArray = false, FoldsMath = false,
-         Branches = false;
+    uint64_t Trips = tripsOf(L), Copy = Body.Size - Body.Vanishing;
+    bool Exact = Evolution.getSmallConstantTripCount(&L) != 0;
+    if (hasUnrollTransformation(&L) != TM_Unspecified)
+      return {std::max(Trips * Copy, Body.Size), false};
+    if (uint64_t Most = Trips == 0 ? mostTripsInTriangle(L) : 0)
+      return {(Most / 2 + 1) * Copy, Body.Straight};
+    if (Trips != 0 && paysWhole(Body, Trips)) {
+      if (Exact)
+        setHint(L, "llvm.loop.unroll.full");
+      else
+        addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Trips);
+      Marked = true;
+      return {Trips * Copy, Body.Straight};
+    }
+    // More iterations in flight hide the latency of their loads.
+    unsigned Count = 8;
+    while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
+      Count /= 2;
+    if (Allowed.Size == 0)
+      setHint(L, "llvm.loop.unroll.disable");
+    else if (L.isInnermost() && Exact && !Body.Branches && !Body.Dispatches &&
+             Count > 1 && Trips >= 4 * Count)
+      addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
+    return {Body.Size, false};
+  }
+
+  bool Marked = false;
+
+private:
+  struct Contents : Cost {
+    uint64_t Vanishing = 0; ///< The part of Size that unrolling makes constant.
+    bool ReadsKnown = false, IndexesArray = false, FoldsMath = false;
+    bool Branches = false;
+    bool Dispatches = false; ///< Each copy would need a jump table of its own.
+  };
+
+  /// The sizes leave inner loops out.
+  Contents survey(Loop &L) {
+    Contents Body;
     SmallPtrSet<const Value *, 16> Constants;
     LoopBlocksRPO Blocks(&L);
     Blocks.perform(&Loops);
@@ -100,72 +137,49 @@ public:
         Body.Size += Weight;
         if (becomesConstant(I, L, Constants)) {
           Constants.insert(&I);
-          Vanishing += Weight;
-          FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+          Body.Vanishing += Weight;
+          Body.FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
         }
-        Branches |= branchesInside(I);
+        Body.Branches |= branchesInside(I);
+        if (const auto *Switch = dyn_cast<SwitchInst>(&I))
+          Body.Dispatches |= !L.isLoopInvariant(Switch->getCondition()) &&
+                             !Constants.contains(Switch->getCondition());
         if (Value *Address = getLoadStorePointerOperand(&I);
             Address && !L.isLoopInvariant(Address)) {
-          ReadsKnown |= Memory.covers(Address);
-          IndexesArray |= isa<AllocaInst>(getUnderlyingObject(Address));
+          Body.ReadsKnown |= Memory.covers(Address);
+          Body.IndexesArray |= isa<AllocaInst>(getUnderlyingObject(Address));
         }
       }
-
-    uint64_t Trips = tripsOf(L);
-    uint64_t Whole = Trips * (Body.Size - Vanishing);
-    if (hasUnrollTransformation(&L) != TM_Unspecified)
-      return {std::max(Whole, Body.Size), false};
-    if (uint64_t Most = Trips == 0 ? mostTripsInTriangle(L) : 0)
-      return {(Most / 2 + 1) * (Body.Size - Vanishing), Body.Straight};
-    bool Pays = ReadsKnown
-                    ? Whole <= Allowed.KnownSize
-                    : Body.Straight &&
-                          Whole <= (IndexesArray && OnGpu ? Allowed.KnownSize
-                                                          : Allowed.Size) &&
-                          (Trips <= Allowed.Trips || FoldsMath);
-    Pays &= Trips <= MostTrips;
-    bool Exact = Evolution.getSmallConstantTripCount(&L) != 0;
-    if (Trips != 0 && Pays) {
-      if (Exact)
-        setHint(L, "llvm.loop.unroll.full");
-      else
-        addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Trips);
-      Marked = true;
-      return {Whole, Body.Straight};
-    }
-    // More iterations in flight hide the latency of their loads.
-    unsigned Count = 8;
-    while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
-      Count /= 2;
-    if (Allowed.Size == 0)
-      setHint(L, "llvm.loop.unroll.disable");
-    else if (L.isInnermost() && Exact && !Branches && Count > 1 &&
-             Trips >= 4 * Count)
-      addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
-    return {Body.Size, false};
+    return Body;
   }
 
-  bool Marked = false;
+  bool paysWhole(const Contents &Body, uint64_t Trips) const {
+    uint64_t Whole = Trips * (Body.Size - Body.Vanishing);
+    if (Trips > MostTrips)
+      return false;
+    if (Body.ReadsKnown)
+      return Whole <= Allowed.KnownSize;
+    return Body.Straight && !Body.Dispatches &&
+           Whole <= (Body.IndexesArray ? Allowed.ArraySize : Allowed.Size) &&
+           (Trips <= Allowed.Trips || Body.FoldsMath);
+  }
 
-private:
-  /// Zero if not known. A loop that a block's threads share, as in
-  /// `for (I = threadIdx.x; I < N; I += blockDim.x)`, is a trip shorter for
-  /// some.
+  /// The most trips, if no thread makes more than one fewer; else zero. That
+  /// covers `for (I = threadIdx.x; I < N; I += blockDim.x)`.
   uint64_t tripsOf(const Loop &L) {
     if (uint64_t Exact = Evolution.getSmallConstantTripCount(&L))
       return Exact;
     const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
-    if (isa<SCEVCouldNotCompute>(Taken) || !OnGpu)
+    if (isa<SCEVCouldNotCompute>(Taken))
       return 0;
     uint64_t Most = Evolution.getSmallConstantMaxTripCount(&L);
-    return Evolution.getUnsignedRangeMin(Taken).getLimitedValue(Most) + 2 >=
-                   Most
-               ? Most
-               : 0;
+    uint64_t Fewest =
+        Evolution.getUnsignedRangeMin(Taken).getLimitedValue(Most) + 1;
+    return Fewest + 1 >= Most ? Most : 0;
   }
 
-  /// Zero unless unrolling the loops around \p L makes its trips known, and
-  /// few.
+  /// If unrolling the loops around \p L makes its trips known, the longest of
+  /// those stands for them. Zero otherwise, or if that is long.
   uint64_t mostTripsInTriangle(const Loop &L) {
     const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
     if (isa<SCEVCouldNotCompute>(Taken) ||
@@ -176,9 +190,6 @@ private:
          Outer = Outer->getParentLoop())
       Most =
           std::max<uint64_t>(Most, Evolution.getSmallConstantTripCount(Outer));
-    Most = std::min<uint64_t>(Evolution.getSmallConstantMaxTripCount(&L) - 1U,
-                              Most - 1) +
-           1;
     return Most <= Allowed.Trips ? Most : 0;
   }
 
@@ -207,9 +218,6 @@ private:
   ScalarEvolution &Evolution;
   const KnownMemory &Memory;
   Limits Allowed;
-  bool OnGpu =
-      Loops.empty() ||
-      (*Loops.begin())->getHeader()->getModule()->getTargetTriple().isNVPTX();
 };
 
 } // namespace

@@ -33,8 +33,11 @@ void AutoSelector::save() const { Stored.write(Launches.save(Kernel.Name)); }
 
 AutoSelector::Decision AutoSelector::decide(const Launch &L) {
   uint64_t Steady = Launches.observe(L.Args);
+  auto Among = [&](uint64_t Mask) -> Decision {
+    return {Steady & Mask, {}, {}, (Steady & Mask) == Mask};
+  };
   if (const uint64_t *Mask = Influential.peek())
-    return {Steady & *Mask, {}, {}, (Steady & *Mask) == *Mask};
+    return Among(*Mask);
 
   Detour Guard;
   // A graph is made to be replayed, and is not seen again.
@@ -52,17 +55,15 @@ AutoSelector::Decision AutoSelector::decide(const Launch &L) {
     if (!Surveyed)
       return {0, reason::Pending, {}};
   }
-  return {Steady & Influential.get([&] {
-            uint64_t Mask = 0;
-            if (Surveyed)
-              for (uint32_t Index : Surveyed->Influential)
-                Mask |= uint64_t{1} << Index;
-            Launches.watchOnly(Mask);
-            save();
-            return Mask;
-          }),
-          {},
-          {}};
+  return Among(Influential.get([&] {
+    uint64_t Mask = 0;
+    if (Surveyed)
+      for (uint32_t Index : Surveyed->Influential)
+        Mask |= uint64_t{1} << Index;
+    Launches.watchOnly(Mask);
+    save();
+    return Mask;
+  }));
 }
 
 } // namespace proteus

@@ -46,6 +46,35 @@ JIT(1) void eliminate(int N, const float *In, float *Out) {
   *Out = A[N - 1][N - 1];
 }
 
+// A switch on data stays in a loop, and does not get 30 jump tables.
+// RUN: %{variant} interpret --set N=30 | grep -c brx.idx \
+// RUN:   | FileCheck %s --check-prefix=SWITCH
+// SWITCH: {{^[1-4]$}}
+JIT(1) void interpret(int N, const int *Code, float *Out) {
+  float A = *Out, B = 1;
+  for (int I = 0; I < N; ++I)
+    switch (Code[I]) {
+    case 0:
+      A += B;
+      break;
+    case 1:
+      A *= B;
+      break;
+    case 2:
+      B -= A;
+      break;
+    case 3:
+      B = sqrtf(A);
+      break;
+    case 4:
+      A = expf(B);
+      break;
+    default:
+      A /= B;
+    }
+  *Out = A;
+}
+
 // Gain is read too seldom, and the threads of a warp disagree on Table.
 // RUN: %compiler --variant object.o --function filter --set N=20 --block 64 \
 // RUN:   --arch sm_90 --emit summary | FileCheck %s --check-prefix=COST --implicit-check-not=constant
