@@ -111,7 +111,10 @@ findCostlyConstants(Function &Kernel, ArrayRef<GlobalVariable *> Variables,
   std::vector<CostlyConstant> Found;
   uint64_t Room = BankBytes;
   for (GlobalVariable *Variable : Variables) {
-    // An array that another file defines may be declared without its size.
+    // What another file defines may be declared with no size, or a size of
+    // zero.
+    if (!Variable->getValueType()->isSized())
+      continue;
     uint64_t Size = alignTo(
         Kernel.getDataLayout().getTypeAllocSize(Variable->getValueType()),
         CopyAlignment);
