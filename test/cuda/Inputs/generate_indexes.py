@@ -73,7 +73,8 @@ def expression(rng, points, depth):
     else:
         constant = rng.choice([1, 3, N] if name == ">>" else [1, 3, N, 7, 8, 64, 200])
         right, rights = "N" if constant == N else str(constant), [constant] * len(points)
-    exact = [OPERATORS[name](convert(a, kind), convert(b, kind)) for a, b in zip(lefts, rights)]
+    pairs = zip(lefts, rights, strict=True)
+    exact = [OPERATORS[name](convert(a, kind), convert(b, kind)) for a, b in pairs]
     values = [convert(value, kind) for value in exact]
     if TYPES[kind][1] and values != exact:
         raise OverflowError
