@@ -160,7 +160,9 @@ bool Kernel::run(Binding &Bound, const Launch &L) {
 
 bool Kernel::specializeNode(CUfunction Function, const Launch &L,
                             const std::function<bool(CUfunction)> &Install) {
-  Binding *Bound = record() ? bind() : nullptr;
+  Binding *Bound = bound();
+  if (!Bound && record())
+    Bound = bind();
   if (!Bound || Bound->Aot->Function != Function)
     return false;
   Choice Chosen = Bound->Chooser ? Bound->Chooser->choose(*Bound->Aot, L)
