@@ -40,13 +40,6 @@ include(runtime/cmake/Dependencies.cmake)
 add_subdirectory(runtime)
 add_subdirectory(pass)
 
-# Parsing these is most of the time that a file of the runtime takes to compile.
-foreach(target proteus_objects proteus_support proteus-tool)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
-    <optional> <set> <string> <thread> <unordered_map> <variant> <vector>)
-endforeach()
-
 include(runtime/cmake/Package.cmake)
 if(PROTEUS_BUILD_TESTS)
   add_subdirectory(test)

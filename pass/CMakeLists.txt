@@ -1,20 +1,20 @@
 add_library(ProteusPass MODULE
-  Annotations.cpp
-  Bind.cpp
-  DeviceCode.cpp
-  Dispatch.cpp
-  Embed.cpp
-  Expressions.cpp
-  Extract.cpp
-  Frontend.cpp
-  GpuBinary.cpp
-  HostFunctions.cpp
-  Launches.cpp
-  Markers.cpp
-  Plugin.cpp
-  Select.cpp
-  Slots.cpp
-  Weaken.cpp)
+  ir/Annotations.cpp
+  ir/Bind.cpp
+  ir/DeviceCode.cpp
+  ir/Dispatch.cpp
+  ir/Embed.cpp
+  frontend/Expressions.cpp
+  ir/Extract.cpp
+  frontend/Frontend.cpp
+  ir/GpuBinary.cpp
+  ir/HostFunctions.cpp
+  ir/Launches.cpp
+  frontend/Markers.cpp
+  ir/Plugin.cpp
+  frontend/Select.cpp
+  frontend/Slots.cpp
+  ir/Weaken.cpp)
 add_library(proteus::ProteusPass ALIAS ProteusPass)
 
 # Linkers load the plugin too under -flto, and they do not contain Clang.
@@ -26,6 +26,7 @@ if(NOT PROTEUS_CLANG_LIBRARY)
 endif()
 target_link_libraries(ProteusPass PRIVATE proteus_format proteus_llvm LLVM
                       ${PROTEUS_CLANG_LIBRARY})
+target_include_directories(ProteusPass PRIVATE .)
 target_precompile_headers(ProteusPass PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>
   <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Passes/PassBuilder.h>)

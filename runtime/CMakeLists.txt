@@ -9,28 +9,33 @@ add_custom_command(
   COMMENT "Computing the build identity"
   VERBATIM)
 
-# What the pass, the runtime and the compiler helper exchange.
-add_library(proteus_format STATIC format/Names.cpp format/Payload.cpp format/Request.cpp
-            ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
-target_include_directories(proteus_format PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+add_library(proteus_version STATIC ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
+target_include_directories(proteus_version PRIVATE .)
 
-# The runtime, shared by libproteus.so and the proteus command. Each folder adds
-# its own sources.
-add_library(proteus_objects OBJECT Runtime.cpp)
-target_link_libraries(proteus_objects PUBLIC proteus_format proteus_support
-                      proteus_cuda Threads::Threads ${CMAKE_DL_LIBS})
+# Each row uses only the rows above it.
+include(cmake/Parts.cmake)
+foreach(part IN ITEMS
+    support
+    format
+    toolkit cache report driver
+    compile policy
+    launch host program
+    modules)
+  add_subdirectory(${part})
+endforeach()
 
-add_subdirectory(support)
-add_subdirectory(cache)
-add_subdirectory(core)
-add_subdirectory(adaptive)
-add_subdirectory(host)
-add_subdirectory(cuda)
-add_subdirectory(source)
+# The whole runtime, shared by libproteus.so, the commands and the unit tests.
+add_library(proteus_runtime OBJECT Runtime.cpp)
+target_link_libraries(proteus_runtime PUBLIC proteus_modules)
+target_precompile_headers(proteus_runtime REUSE_FROM proteus_headers)
 
 add_library(proteus SHARED Entry.cpp)
 add_library(proteus::proteus ALIAS proteus)
-target_link_libraries(proteus PRIVATE proteus_objects)
+# Nothing inside the library calls the public API, so the linker must be told to
+# keep it.
+target_sources(proteus PRIVATE $<TARGET_OBJECTS:proteus_program>
+               $<TARGET_OBJECTS:proteus_modules>)
+target_link_libraries(proteus PRIVATE proteus_runtime)
 target_include_directories(proteus INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 # nodelete: variants and exit handlers outlive the library that loaded us.
@@ -41,9 +46,9 @@ set_target_properties(proteus PROPERTIES
 install(TARGETS proteus EXPORT proteus LIBRARY DESTINATION lib)
 
 if(PROTEUS_CUDA_MAJOR)
-  target_sources(proteus PRIVATE cuda/Entry.cpp)
+  target_sources(proteus PRIVATE LaunchEntry.cpp)
 else()
-  target_sources(proteus PRIVATE cuda/HostOnlyEntry.cpp)
+  target_sources(proteus PRIVATE HostOnlyEntry.cpp)
 endif()
 
 add_subdirectory(compiler)

@@ -2,12 +2,13 @@
 
 #include "Guarded.h"
 #include "Runtime.h"
-#include "core/Detour.h"
 #include "host/HostFunction.h"
+#include "program/ProcessServices.h"
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
+#include "support/SlowPath.h"
 #if PROTEUS_CUDA_MAJOR
-#include "cuda/Registry.h"
+#include "launch/Registry.h"
 #endif
 
 using namespace proteus;
@@ -21,7 +22,7 @@ __attribute__((constructor)) void start() { Started = true; }
 /// Runs after the destructors of every library that depends on this one.
 __attribute__((destructor)) void finish() {
   guarded([] {
-    Detour Guard;
+    SlowPath Guard;
     // A program that called nothing annotated gets an empty report.
     if (Runtime::existing() || secure_getenv("PROTEUS_REPORT"))
       Runtime::get().finish();
@@ -32,15 +33,17 @@ __attribute__((destructor)) void finish() {
 
 void __proteus_set_enabled(bool Enabled) {
   guarded([&] {
-    Runtime::get().setEnabled(Enabled);
+    processServices().setEnabled(Enabled);
     forgetHostVariants();
   });
 }
 
 void *__proteus_host_variant(proteus::abi::HostFunction *Function,
                              void *const *Args) noexcept {
-  return guarded(
-      [&] { return Started ? findHostVariant(*Function, Args) : nullptr; });
+  return guarded([&] {
+    return Started ? findHostVariant(*Function, Args, processServices)
+                   : nullptr;
+  });
 }
 
 void __proteus_release(const void *File) noexcept {

@@ -1,6 +1,6 @@
 #include "Runtime.h"
 
-#include "format/Version.h"
+#include "program/ProcessServices.h"
 
 #include <pthread.h>
 
@@ -14,14 +14,13 @@ constinit Once<Runtime *> Instance;
 Runtime::Runtime(std::vector<std::string> Warnings)
     : Opts(readOptions(Warnings)), Messages(Opts.Strict, Opts.Debug),
       Cache(Opts, Messages), Trace(Opts), Calls(Opts, Messages),
-      Builder(Opts, Messages, Cache, Trace,
-              [this]() -> const Expected<Toolkit> & { return toolkit(); }),
-      Workers(Opts, Messages, Cache), Enabled(!Opts.Disable) {
+      Builder(Opts, Messages, Cache, Trace), Workers(Opts, Messages, Cache),
+      Shared(Opts, Messages, Cache, Trace, Calls, Builder, Workers) {
   for (const std::string &Warning : Warnings)
     Messages.warn(Warning, Warning);
   pthread_atfork(nullptr, nullptr, [] {
-    if (Runtime *Parts = existing())
-      Parts->report().resetCounts();
+    if (Runtime *Self = existing())
+      Self->Calls.resetCounts();
   });
 }
 
@@ -34,37 +33,7 @@ Runtime *Runtime::existing() {
   return Made ? *Made : nullptr;
 }
 
-const Expected<Toolkit> &Runtime::toolkit() {
-  return FoundToolkit.get([&] {
-    Expected<Toolkit> Found = resolveToolkit(PROTEUS_CUDA_MAJOR);
-    if (Found)
-      Messages.debug("using libdevice " + Found->Libdevice);
-    return Found;
-  });
-}
-
-const TunedKernels &Runtime::tunedKernels() {
-  return Tuned.get([&] { return TunedKernels(Opts, Messages); });
-}
-
-std::optional<Payload> Runtime::readPayload(uint32_t AbiVersion,
-                                            std::string_view Bytes) {
-  std::optional<Payload> P;
-  if (AbiVersion == abi::Version)
-    P = decodePayload(Bytes);
-  if (!P)
-    Messages.fail("payload",
-                  std::string("the IR of an annotated function is damaged, or "
-                              "is not for Proteus ") +
-                      version() + "; build the program again with this plugin",
-                  FallingBack);
-  return P;
-}
-
-FunctionRecord &Runtime::recordFor(const Payload &P) {
-  return Calls.record(P.Name, P.Kind == PayloadKind::Host ? "host" : "kernel",
-                      toHex(P.Digest));
-}
+Services &processServices() { return Runtime::get().services(); }
 
 void Runtime::finish() {
   Workers.handOver();

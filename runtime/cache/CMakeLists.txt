@@ -1,2 +1,12 @@
-target_sources(proteus_objects PRIVATE Claim.cpp DiskCache.cpp Entry.cpp
-               Eviction.cpp Folder.cpp Ledger.cpp Pending.cpp Shard.cpp Store.cpp)
+proteus_add_part(cache
+  USES support format
+  SOURCES
+    Claim.cpp
+    DiskCache.cpp
+    Entry.cpp
+    Eviction.cpp
+    Folder.cpp
+    Ledger.cpp
+    Pending.cpp
+    Shard.cpp
+    Store.cpp)

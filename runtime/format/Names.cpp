@@ -1,5 +1,8 @@
 #include "format/Names.h"
 
+#include <cxxabi.h>
+#include <memory>
+
 namespace proteus {
 namespace {
 
@@ -35,6 +38,13 @@ std::array<std::string_view, 5> namesOf(const Payload &P) {
 std::string_view shortName(std::string_view Demangled) {
   std::string_view Name = withoutTemplateArguments(withoutSignature(Demangled));
   return Name.substr(lastOutside(Name, ":") + 1);
+}
+
+std::string demangleWithCxxLibrary(const std::string &Symbol) {
+  std::unique_ptr<char, decltype(&std::free)> Name(
+      __cxxabiv1::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, nullptr),
+      std::free);
+  return Name ? Name.get() : Symbol;
 }
 
 } // namespace proteus

@@ -1,2 +1,6 @@
-target_sources(proteus_objects PRIVATE Debugger.cpp HostFunction.cpp
-               LoadedObject.cpp)
+proteus_add_part(host
+  USES support format compile
+  SOURCES
+    Debugger.cpp
+    HostFunction.cpp
+    LoadedObject.cpp)

@@ -3,7 +3,7 @@
 
 #include "host/Debugger.h"
 
-#include "core/Fork.h"
+#include "support/Fork.h"
 
 #include <cstdint>
 

@@ -1,9 +1,9 @@
 #include "host/HostFunction.h"
 
-#include "Runtime.h"
-#include "core/Detour.h"
-#include "core/Reasons.h"
+#include "compile/Services.h"
+#include "format/Reasons.h"
 #include "host/LoadedObject.h"
+#include "support/SlowPath.h"
 
 namespace proteus {
 namespace {
@@ -14,20 +14,20 @@ constexpr uint64_t TinyLambdaCalls = 4096;
 
 class HostFunction {
 public:
-  HostFunction(Runtime &Parts, abi::HostFunction &Descriptor)
-      : Parts(Parts), Descriptor(&Descriptor),
+  HostFunction(Services &Shared, abi::HostFunction &Descriptor)
+      : Shared(Shared), Descriptor(&Descriptor),
         Bytes(Descriptor.Payload, Descriptor.PayloadSize),
-        Described(*decodePayload(Bytes)), Record(Parts.recordFor(Described)),
-        Variants(Parts.options().MaxVariants) {
-    if (!Parts.options().SpecializeArgs)
+        Described(*decodePayload(Bytes)), Record(Shared.recordFor(Described)),
+        Variants(Shared.options().MaxVariants) {
+    if (!Shared.options().SpecializeArgs)
       Described.Selected = {};
     OnProbation = Described.Tiny && Described.Selected.IsLambda;
     // The function builds its key from all of its slots.
-    MayPublish = Parts.options().SpecializeArgs && !OnProbation;
+    MayPublish = Shared.options().SpecializeArgs && !OnProbation;
   }
 
   void *find(void *const *Args) {
-    if (!Parts.enabled())
+    if (!Shared.enabled())
       return bypass(reason::Disabled);
     if (!Described.Declined.empty())
       return bypass(Described.Declined);
@@ -87,16 +87,16 @@ private:
 
   /// Falls back, and spares the function the question from now on.
   void *bypass(std::string_view Reason) {
-    if (!Parts.report().counting()) {
+    if (!Shared.report().counting()) {
       auto Lock = lockRuntime();
-      if (Descriptor && (!Parts.enabled() || !Described.Declined.empty()))
+      if (Descriptor && (!Shared.enabled() || !Described.Declined.empty()))
         std::atomic_ref(Descriptor->Bypass).store(1);
     }
     return fallBack(Reason);
   }
 
   void *retire() {
-    Detour Guard;
+    SlowPath Guard;
     Record.advise("this lambda is too small to repay a call to a variant, so "
                   "it runs ahead-of-time code, uncounted, after " +
                   std::to_string(TinyLambdaCalls) +
@@ -114,12 +114,12 @@ private:
       return;
     // Under the lock, so that a concurrent disable() is not undone.
     auto Lock = lockRuntime();
-    if (Parts.enabled())
+    if (Shared.enabled())
       Known.store(&Entry, std::memory_order_release);
   }
 
   Loaded *refuse() {
-    Limit.give(Parts, Record);
+    Limit.give(Shared, Record);
     fallBack(reason::VariantLimit);
     return nullptr;
   }
@@ -129,14 +129,15 @@ private:
     // Past the limit, a call takes no more than this.
     if (Variants.full() && !Variants.find(K))
       return refuse();
-    Detour Guard;
+    SlowPath Guard;
     if (Guard.nested())
       return nullptr;
     Variant *V = Variants.get(K);
     if (!V)
       return refuse();
-    Compilation &Job = *V->Job.get(
-        [&] { return std::make_unique<Compilation>(Parts, Record, order(K)); });
+    Compilation &Job = *V->Job.get([&] {
+      return std::make_unique<Compilation>(Shared, Record, order(K));
+    });
     const Artifact *Built = Job.result();
     if (!Built) {
       fallBack(reason::Pending);
@@ -145,14 +146,15 @@ private:
     return &V->Code.get([&] { return load(Job, *Built, K); });
   }
 
-  Order order(const Key &K) const {
+  VariantRequest order(const Key &K) const {
     KnownArguments Arguments;
     std::string_view Packed = K.bytes();
     Arguments.take(Described.Selected, Packed);
-    Order Wanted{{}, std::move(Arguments.Values), !Arguments.HasAddress};
+    VariantRequest Wanted{
+        {}, std::move(Arguments.Values), !Arguments.HasAddress};
     Wanted.Request.Payloads = {Bytes};
     Wanted.Request.Known = std::move(Arguments.Known);
-    Wanted.Request.Options = codeOptions(Parts.options());
+    Wanted.Request.Options = codeOptions(Shared.options());
     targetThisCpu(Wanted.Request);
     return Wanted;
   }
@@ -172,9 +174,9 @@ private:
       // The program itself was linked without it.
       Result.Fallback = Object.message();
     } else if (!Object) {
-      Parts.log().fail("load",
-                       "cannot load " + Record.name() + ": " + Object.message(),
-                       FallingBack);
+      Shared.log().fail(
+          "load", "cannot load " + Record.name() + ": " + Object.message(),
+          FallingBack);
       Result.Fallback = reason::LoadFailed;
     } else {
       Result.Object = std::move(*Object);
@@ -188,7 +190,7 @@ private:
     return Result;
   }
 
-  Runtime &Parts;
+  Services &Shared;
   abi::HostFunction *Descriptor; ///< Under the lock; null once released.
   // Used only during a call, while the function's library is loaded.
   void *const *Addresses = Descriptor->Bound;
@@ -210,21 +212,21 @@ std::vector<HostFunction *> &functions() {
   return *All;
 }
 
-HostFunction *attach(abi::HostFunction &Descriptor) {
-  Detour Guard;
+HostFunction *attach(abi::HostFunction &Descriptor, ServiceSource GetServices) {
+  SlowPath Guard;
   if (Guard.nested())
     return nullptr;
-  Runtime &Parts = Runtime::get();
+  Services &Shared = GetServices();
   bool SameVersion = Descriptor.Version == abi::Version;
-  if (!Parts.readPayload(Descriptor.Version,
-                         SameVersion ? std::string_view(Descriptor.Payload,
-                                                        Descriptor.PayloadSize)
-                                     : "")) {
+  if (!Shared.readPayload(Descriptor.Version,
+                          SameVersion ? std::string_view(Descriptor.Payload,
+                                                         Descriptor.PayloadSize)
+                                      : "")) {
     if (SameVersion)
       std::atomic_ref(Descriptor.Bypass).store(1);
     return nullptr;
   }
-  auto Made = std::make_unique<HostFunction>(Parts, Descriptor);
+  auto Made = std::make_unique<HostFunction>(Shared, Descriptor);
   auto Lock = lockRuntime();
   std::atomic_ref State(Descriptor.State);
   if (!State.load()) {
@@ -236,13 +238,14 @@ HostFunction *attach(abi::HostFunction &Descriptor) {
 
 } // namespace
 
-void *findHostVariant(abi::HostFunction &Function, void *const *Args) {
+void *findHostVariant(abi::HostFunction &Function, void *const *Args,
+                      ServiceSource GetServices) {
   HostFunction *State = nullptr;
   if (Function.Version == abi::Version)
     State = static_cast<HostFunction *>(
         std::atomic_ref(Function.State).load(std::memory_order_acquire));
   if (!State)
-    State = attach(Function);
+    State = attach(Function, GetServices);
   return State ? State->find(Args) : nullptr;
 }
 

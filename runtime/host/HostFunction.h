@@ -3,12 +3,14 @@
 #ifndef PROTEUS_HOST_HOSTFUNCTION_H
 #define PROTEUS_HOST_HOSTFUNCTION_H
 
+#include "compile/Services.h"
 #include "proteus/ABI.h"
 
 namespace proteus {
 
 /// The code to call, or null for ahead-of-time code.
-void *findHostVariant(abi::HostFunction &Function, void *const *Args);
+void *findHostVariant(abi::HostFunction &Function, void *const *Args,
+                      ServiceSource GetServices);
 
 /// Makes every function ask the runtime again.
 void forgetHostVariants();

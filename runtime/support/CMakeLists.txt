@@ -1,4 +1,13 @@
-add_library(proteus_support STATIC Digest.cpp Files.cpp Json.cpp Log.cpp
-            Options.cpp Subprocess.cpp Text.cpp TimeTrace.cpp)
-target_link_libraries(proteus_support PUBLIC proteus_format Threads::Threads
-                      ${CMAKE_DL_LIBS})
+proteus_add_part(support
+  SOURCES
+    Digest.cpp
+    Files.cpp
+    Fork.cpp
+    Install.cpp
+    Json.cpp
+    Log.cpp
+    Options.cpp
+    SlowPath.cpp
+    Subprocess.cpp
+    Text.cpp
+    TimeTrace.cpp)

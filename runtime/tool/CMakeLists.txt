@@ -7,6 +7,8 @@ add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Inspect.cpp
   Report.cpp ReportSummary.cpp
   Tuned.cpp)
-target_link_libraries(proteus-tool PRIVATE proteus_objects)
+target_link_libraries(proteus-tool PRIVATE proteus_runtime)
 set_target_properties(proteus-tool PROPERTIES OUTPUT_NAME proteus)
 install(TARGETS proteus-tool RUNTIME DESTINATION bin)
+target_precompile_headers(proteus-tool PRIVATE
+  $<TARGET_PROPERTY:proteus_headers,PRECOMPILE_HEADERS>)

@@ -1,7 +1,7 @@
 // `proteus doctor`: goes through everything that a job will need, in the way
 // that the runtime would, and says how to mend what is wrong.
 
-#include "core/Compiler.h"
+#include "compile/Compiler.h"
 #include "format/Version.h"
 #include "support/Json.h"
 #include "support/Text.h"
@@ -9,7 +9,7 @@
 #include "tool/Table.h"
 
 #if PROTEUS_CUDA_MAJOR
-#include "cuda/Driver.h"
+#include "driver/Driver.h"
 #endif
 
 #include <filesystem>
@@ -123,8 +123,7 @@ private:
     Request.Options = codeOptions(Opts);
     DiskCache Unused(Opts, Messages);
     TimeTrace Trace(Opts);
-    Compiler Builder(Opts, Messages, Unused, Trace,
-                     [this]() -> const Expected<Toolkit> & { return Kit; });
+    Compiler Builder(Opts, Messages, Unused, Trace);
     EntryLabel Label;
     Label.Name = "a test function for " + Request.Target;
     Expected<Build> Built = Builder.build(Request, Label, /*Persistent=*/false);

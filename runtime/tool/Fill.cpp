@@ -1,8 +1,8 @@
 // `proteus cache fill`: finishes the background compiles of a program that has
 // exited.
 
-#include "Runtime.h"
 #include "format/Wire.h"
+#include "program/ProcessServices.h"
 #include "support/Files.h"
 #include "tool/Command.h"
 
@@ -21,7 +21,7 @@ ExitStatus run(const Arguments &) {
   ExitStatus Outcome = Succeeded;
   for (const LeftoverCompile &Next : *Leftovers)
     if (Expected<Build> Done =
-            Runtime::get().compiler().build(Next.Request, Next.Label);
+            processServices().compiler().build(Next.Request, Next.Label);
         !Done)
       Outcome = fail(Done.message());
   return Outcome;

@@ -1,6 +1,6 @@
 // `proteus inspect`: the payloads that the pass left in a binary.
 
-#include "core/Helper.h"
+#include "compile/Helper.h"
 #include "format/Payload.h"
 #include "support/Files.h"
 #include "support/Json.h"

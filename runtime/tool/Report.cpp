@@ -1,6 +1,6 @@
 // `proteus report`: one table, with advice, from the reports of many ranks.
 
-#include "core/Reasons.h"
+#include "format/Reasons.h"
 #include "support/Files.h"
 #include "support/Json.h"
 #include "support/Text.h"

@@ -1,8 +1,8 @@
 // `proteus tuned`: exports the results of PROTEUS_TUNE as a file for
 // PROTEUS_TUNED_KERNELS.
 
-#include "adaptive/Record.h"
-#include "adaptive/Trials.h"
+#include "policy/Record.h"
+#include "policy/Trials.h"
 #include "support/Files.h"
 #include "support/Text.h"
 #include "tool/Command.h"

@@ -1,6 +1,6 @@
 // Which pointers of a launch may reach the same bytes.
 
-#include "cuda/Overlap.h"
+#include "launch/Overlap.h"
 #include "Expect.h"
 
 using namespace proteus;

@@ -1,6 +1,6 @@
 // The policy of PROTEUS_TUNE, fed with recorded timings.
 
-#include "adaptive/Trials.h"
+#include "policy/Trials.h"
 #include "Expect.h"
 
 #include <map>

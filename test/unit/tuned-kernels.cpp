@@ -3,7 +3,7 @@
 // RUN: %unit 2>&1 | FileCheck %s --implicit-check-not=proteus:
 
 #include "Expect.h"
-#include "cuda/TunedKernels.h"
+#include "policy/TunedKernels.h"
 #include "support/Files.h"
 
 using namespace proteus;

@@ -1,6 +1,6 @@
 // The policy of PROTEUS_AUTO, fed with recorded launches.
 
-#include "adaptive/Watcher.h"
+#include "policy/Watcher.h"
 #include "Expect.h"
 
 #include <set>

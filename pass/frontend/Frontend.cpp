@@ -1,0 +1,254 @@
+// The half of the plugin that sees the source. It runs just before code
+// generation, and leaves what it learns in annotations for the IR pass.
+
+#include "SourceFacts.h"
+#include "format/Wire.h"
+#include "frontend/Select.h"
+#include "frontend/Slots.h"
+
+#include "clang/AST/ASTConsumer.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace clang;
+
+namespace proteus {
+namespace {
+
+void annotate(Decl &D, const Twine &Text) {
+  D.addAttr(AnnotateAttr::CreateImplicit(D.getASTContext(), Text.str(), nullptr,
+                                         0, D.getLocation()));
+}
+
+bool hasFacts(const FunctionDecl &F) {
+  return llvm::any_of(F.specific_attrs<AnnotateAttr>(), [](auto *A) {
+    return A->getAnnotation().starts_with(FactsAnnotation);
+  });
+}
+
+void attach(FunctionDecl &F, const SourceFacts &Facts) {
+  annotate(F, FactsAnnotation + llvm::toHex(wire::encode(Facts)));
+}
+
+/// The positions of the parameters that the runtime reads.
+llvm::SmallDenseSet<unsigned> usedParameters(const Selection &Selected) {
+  llvm::SmallDenseSet<unsigned> Used;
+  for (const Slot &S : Selected.Fixed)
+    Used.insert(S.Param);
+  for (const Region &R : Selected.Regions) {
+    Used.insert(R.Param);
+    for (const Step &S : R.Count)
+      if (S.Op == Step::Load || S.Op == Step::LoadIndirect)
+        Used.insert(S.Param);
+  }
+  return Used;
+}
+
+/// Instrumentation comes after the pass, so a variant would not have it.
+std::string instrumentation(const CompilerInstance &Compiler) {
+  const CodeGenOptions &Options = Compiler.getCodeGenOpts();
+  if (!Compiler.getLangOpts().Sanitize.empty())
+    return "built with a sanitizer";
+  if (Options.hasProfileInstr() || Options.hasSanitizeCoverage() ||
+      !Options.CoverageDataFile.empty())
+    return "built with coverage";
+  return {};
+}
+
+class Annotator : public ASTConsumer, DynamicRecursiveASTVisitor {
+public:
+  explicit Annotator(const CompilerInstance &Compiler)
+      : Language(Compiler.getLangOpts()),
+        Instrumented(instrumentation(Compiler)) {}
+
+  // Clang hands over each template instance this way too.
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    for (Decl *D : Group)
+      TraverseDecl(D);
+    return true;
+  }
+
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override {
+    TraverseStmt(Variable->getInit());
+  }
+
+private:
+  bool VisitCXXConstructExpr(CXXConstructExpr *Construction) override {
+    // Nothing hands over an implicit constructor, or the initializers it runs.
+    CXXConstructorDecl *Constructor = Construction->getConstructor();
+    if (Constructor->isDefaulted() && Constructors.insert(Constructor).second)
+      for (CXXCtorInitializer *Member : Constructor->inits())
+        TraverseStmt(Member->getInit());
+    return true;
+  }
+
+  bool VisitCXXDefaultInitExpr(CXXDefaultInitExpr *Default) override {
+    return TraverseStmt(Default->getExpr());
+  }
+
+  bool TraverseDecl(Decl *D) override {
+    if (!D || D->isInvalidDecl() || D->isTemplated())
+      return true;
+    return DynamicRecursiveASTVisitor::TraverseDecl(D);
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *F) override {
+    visitFunction(*F);
+    return true;
+  }
+
+  bool VisitDeclaratorDecl(DeclaratorDecl *D) override {
+    if (isa<FunctionDecl>(D) || Language.CUDAIsDevice)
+      return true;
+    for (const auto *A : D->specific_attrs<AnnotateAttr>())
+      if (A->getAnnotation() == UserAnnotation &&
+          Warned.insert(A->getLocation()).second)
+        diagnose(D->getASTContext(), DiagnosticsEngine::Warning,
+                 A->getLocation(),
+                 "this annotation has no effect on a variable; put it on a "
+                 "function, and select parameters by index or name");
+    return true;
+  }
+
+  bool TraverseLambdaExpr(LambdaExpr *Lambda) override {
+    for (const LambdaCapture &Capture : Lambda->captures())
+      if (const Expr *Marker = captureMarker(Capture))
+        visitCapture(*Marker);
+    visitFunction(*Lambda->getCallOperator());
+    if (!Lambda->isGenericLambda())
+      return DynamicRecursiveASTVisitor::TraverseLambdaExpr(Lambda);
+    for (Expr *Init : Lambda->capture_inits())
+      TraverseStmt(Init);
+    return true;
+  }
+
+  bool VisitCallExpr(CallExpr *Call) override {
+    StringRef Marker = markerName(*Call);
+    if (Marker == "register_lambda")
+      registerLambda(*Call);
+    else if (Marker == "jit_variable" && !Captures.contains(Call))
+      warn(*Call, "jit_variable has no effect here; use it as a capture, "
+                  "[N = proteus::jit_variable(N)]");
+    return true;
+  }
+
+  void warn(const CallExpr &Call, const Twine &Text) {
+    if (!Language.CUDAIsDevice && Warned.insert(Call.getBeginLoc()).second)
+      diagnose(Call.getDirectCallee()->getASTContext(),
+               DiagnosticsEngine::Warning, Call.getBeginLoc(), Text);
+  }
+
+  void visitCapture(const Expr &Marker) {
+    const auto &Call = *cast<CallExpr>(Marker.IgnoreImplicit());
+    Captures.insert(&Call);
+    if (!isPlainData(Call.getDirectCallee()->getASTContext(), Call.getType()))
+      warn(Call, "jit_variable has no effect, because '" +
+                     Call.getType().getAsString() +
+                     "' is not trivially copyable; capture the members that "
+                     "matter");
+  }
+
+  void registerLambda(const CallExpr &Call) {
+    CXXRecordDecl *Closure = Call.getArg(0)->getType()->getAsCXXRecordDecl();
+    // Portability layers pass plain function objects through the same path.
+    if (!Closure || !Closure->isLambda() || !Registered.insert(Closure).second)
+      return;
+    if (FunctionTemplateDecl *Generic =
+            Closure->getDependentLambdaCallOperator())
+      for (FunctionDecl *Instance : Generic->specializations())
+        visitFunction(*Instance);
+    else
+      visitFunction(*Closure->getLambdaCallOperator());
+  }
+
+  void visitFunction(FunctionDecl &F) {
+    if (F.isTemplated() || F.isInvalidDecl() ||
+        !F.doesThisDeclarationHaveABody() || !F.getBody() || hasFacts(F))
+      return;
+    SourceLocation Annotation = findAnnotation(F);
+    if (F.hasAttr<CUDAGlobalAttr>()) {
+      if (Annotation.isInvalid() && !annotateAllKernels())
+        return;
+      Selection Selected = selectSlots(F);
+      Selected.Forced = Annotation.isInvalid();
+      attach(F, {PayloadKind::Kernel, std::move(Selected), "", false});
+    } else if (Language.CUDAIsDevice) {
+      visitDeviceFunction(F, Annotation);
+    } else if (!Language.OpenMPIsTargetDevice &&
+               (!F.hasAttr<CUDADeviceAttr>() || F.hasAttr<CUDAHostAttr>())) {
+      visitHostFunction(F, Annotation.isValid());
+    }
+  }
+
+  static const CXXRecordDecl *closureOf(const FunctionDecl &F) {
+    const auto *Class = dyn_cast<CXXRecordDecl>(F.getDeclContext());
+    return Class && Class->isLambda() && F.getOverloadedOperator() == OO_Call
+               ? Class
+               : nullptr;
+  }
+
+  void visitDeviceFunction(FunctionDecl &F, SourceLocation Annotation) {
+    if (!F.hasAttr<CUDADeviceAttr>())
+      return;
+    // It is usual to annotate the lambdas that annotated kernels call.
+    bool Harmless = closureOf(F) && F.hasAttr<AnnotateAttr>();
+    if (Annotation.isValid() && !F.hasAttr<CUDAHostAttr>() && !Harmless &&
+        Warned.insert(Annotation).second)
+      diagnose(F.getASTContext(), DiagnosticsEngine::Warning, Annotation,
+               "a __device__ function is specialized only as part of a kernel; "
+               "annotate the __global__ function that calls it");
+
+    GVALinkage Linkage = F.getASTContext().GetGVALinkageForFunction(&F);
+    if (Language.GPURelocatableDeviceCode &&
+        (Linkage == GVA_StrongExternal || Linkage == GVA_StrongODR))
+      attach(F, {PayloadKind::DeviceFunction, {}, "", false});
+  }
+
+  void visitHostFunction(FunctionDecl &F, bool Annotated) {
+    const CXXRecordDecl *Closure = closureOf(F);
+    if (!Annotated && !(Closure && Registered.contains(Closure))) {
+      if (Closure && llvm::any_of(Closure->captures(), captureMarker))
+        annotate(F, PendingAnnotation);
+      return;
+    }
+    SourceFacts Facts{PayloadKind::Host, selectSlots(F), Instrumented,
+                      hasThis(F)};
+    if (isa<CoroutineBodyStmt>(F.getBody()))
+      Facts.Declined = "coroutine";
+    for (unsigned Position : usedParameters(Facts.Selected))
+      if (Position != 0 || !Facts.HasThis)
+        annotate(*F.getParamDecl(Position - Facts.HasThis),
+                 ParameterAnnotation + Twine(Position));
+    attach(F, Facts);
+  }
+
+  const LangOptions &Language;
+  std::string Instrumented;
+  llvm::DenseSet<const CXXRecordDecl *> Registered;
+  llvm::DenseSet<const CXXConstructorDecl *> Constructors;
+  llvm::DenseSet<const Expr *> Captures;
+  llvm::DenseSet<SourceLocation> Warned;
+};
+
+class AnnotateAction : public PluginASTAction {
+public:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
+                                                 StringRef) override {
+    return std::make_unique<Annotator>(Compiler);
+  }
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+const FrontendPluginRegistry::Add<AnnotateAction>
+    Registration("proteus", "Reads the annotations and markers of Proteus");
+
+} // namespace
+} // namespace proteus

@@ -1,0 +1,155 @@
+#include "ir/Annotations.h"
+
+#include "format/Wire.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+StringRef annotationText(const Value *Pointer) {
+  StringRef Text;
+  getConstantStringInfo(Pointer, Text);
+  return Text;
+}
+
+CallInst *markParameter(Instruction *Before, unsigned Position,
+                        Value *Storage) {
+  IRBuilder<> Builder(Before);
+  FunctionCallee Mark = Before->getModule()->getOrInsertFunction(
+      ParameterMark, Builder.getVoidTy(), Builder.getInt32Ty(),
+      Builder.getPtrTy());
+  return Builder.CreateCall(Mark, {Builder.getInt32(Position), Storage});
+}
+
+/// `this` has no declaration to annotate, but Clang stores it like the others.
+void markThis(Function &F) {
+  Argument *This = F.getArg(F.getArg(0)->hasStructRetAttr() ? 1 : 0);
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Store = dyn_cast<StoreInst>(&I);
+        Store && Store->getValueOperand() == This) {
+      markParameter(Store->getNextNode(), 0, Store->getPointerOperand());
+      return;
+    }
+}
+
+void convertParameterAnnotations(Module &M) {
+  for (Function &Intrinsic : M) {
+    if (Intrinsic.getIntrinsicID() != Intrinsic::var_annotation)
+      continue;
+    for (User *U : make_early_inc_range(Intrinsic.users())) {
+      auto *Call = cast<CallInst>(U);
+      StringRef Text = annotationText(Call->getArgOperand(1));
+      unsigned Position = 0;
+      if (Text.consume_front(ParameterAnnotation) &&
+          !Text.getAsInteger(10, Position)) {
+        markParameter(Call, Position, Call->getArgOperand(0));
+        Call->eraseFromParent();
+      }
+    }
+  }
+}
+
+void replaceAnnotationList(GlobalVariable &List, ArrayRef<Constant *> Kept) {
+  Module &M = *List.getParent();
+  if (!Kept.empty()) {
+    auto *Type = ArrayType::get(Kept.front()->getType(), Kept.size());
+    auto *Shorter = new GlobalVariable(M, Type, false, List.getLinkage(),
+                                       ConstantArray::get(Type, Kept));
+    Shorter->copyAttributesFrom(&List);
+    Shorter->takeName(&List);
+  }
+  List.eraseFromParent();
+}
+
+} // namespace
+
+Annotations takeAnnotations(Module &M) {
+  Annotations Found;
+  convertParameterAnnotations(M);
+  GlobalVariable *List = M.getGlobalVariable("llvm.global.annotations");
+  if (!List || !isa<ConstantArray>(List->getInitializer()))
+    return Found;
+
+  SmallVector<Constant *> Kept;
+  SmallVector<Function *> Written;
+  for (Value *Operand : List->getInitializer()->operands()) {
+    auto *Entry = cast<Constant>(Operand);
+    auto *F = dyn_cast<Function>(Entry->getOperand(0)->stripPointerCasts());
+    StringRef Text = annotationText(Entry->getOperand(1));
+    if (!F || !(Text == UserAnnotation || Text.starts_with(OwnAnnotation))) {
+      Kept.push_back(Entry);
+    } else if (Text == UserAnnotation) {
+      Written.push_back(F);
+    } else if (Text.consume_front(FactsAnnotation) && !F->isDeclaration()) {
+      if (auto Facts = wire::decode<SourceFacts>(fromHex(Text)))
+        Found.Functions.insert({F, std::move(*Facts)});
+    }
+  }
+  Found.Any = !Written.empty();
+  if (Kept.size() != List->getInitializer()->getNumOperands())
+    replaceAnnotationList(*List, Kept);
+
+  for (auto &[F, Facts] : Found.Functions) {
+    F->removeDeadConstantUsers();
+    Found.Any |= Facts.Kind != PayloadKind::DeviceFunction;
+    if (Facts.HasThis)
+      markThis(*F);
+  }
+  for (Function *F : Written)
+    if (!F->isDeclaration() && !Found.Functions.contains(F) &&
+        (!M.getTargetTriple().isNVPTX() || F->hasKernelCallingConv()))
+      OptimizationRemarkEmitter(F).emit(
+          OptimizationRemarkMissed("proteus", "NoSource", F)
+          << "'" << demangle(F->getName())
+          << "' is not specialized: it was parsed without the plugin");
+  return Found;
+}
+
+SmallVector<CallInst *> parameterMarks(Function &F) {
+  SmallVector<CallInst *> Marks;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Call->getCalledOperand()->getName() == ParameterMark)
+      Marks.push_back(Call);
+  return Marks;
+}
+
+void eraseParameterMarks(Module &M) {
+  if (Function *Mark = M.getFunction(ParameterMark)) {
+    for (User *Call : make_early_inc_range(Mark->users()))
+      cast<Instruction>(Call)->eraseFromParent();
+    Mark->eraseFromParent();
+  }
+}
+
+void remarkOn(const Function &F, const Payload &P) {
+  OptimizationRemarkEmitter Remarks(&F);
+  if (!P.Declined.empty()) {
+    Remarks.emit(OptimizationRemarkMissed("proteus", "Declined", &F)
+                 << "'" << P.Name
+                 << "' runs ahead-of-time code: " << P.Declined);
+    return;
+  }
+  SmallVector<StringRef> Names;
+  for (const Slot &S : P.Selected.Fixed)
+    Names.push_back(S.Name);
+  for (const Region &R : P.Selected.Regions)
+    if (R.Count.empty())
+      for (const Slot &S : R.Slots)
+        Names.push_back(S.Name);
+    else
+      Names.push_back(R.Name);
+  Remarks.emit(OptimizationRemark("proteus", "Embedded", &F)
+               << "'" << P.Name << "' will be specialized"
+               << (Names.empty() ? "" : " on " + join(Names, ", ")));
+}
+
+} // namespace proteus

@@ -1,0 +1,22 @@
+// Extracts a host function so that its variants share the program's state: all
+// variables, and every function whose address matters, stay the program's own
+// and are reached through a table of addresses.
+
+#ifndef PROTEUS_PASS_IR_BIND_H
+#define PROTEUS_PASS_IR_BIND_H
+
+#include "ir/Annotations.h"
+
+namespace proteus {
+
+struct HostPayload {
+  Payload Described;
+  std::string Bytes;
+  llvm::SmallVector<llvm::Constant *> Addresses; ///< Of Described.Bound.
+};
+
+HostPayload extractHostFunction(llvm::Function &F, const Annotations &All);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,240 @@
+// A device payload holds copies of all the functions that its root calls, and
+// of shared memory. Every other variable stays the program's own: the GPU
+// binary gets a table of their addresses, which also keeps the optimizer from
+// assuming that it sees all their uses.
+
+#include "ir/DeviceCode.h"
+
+#include "ir/Embed.h"
+#include "ir/Extract.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/xxhash.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+/// libdevice is linked again at run time, and ptxas supplies the rest. Clang's
+/// headers use its prefix too, but for inline functions.
+bool comesWithToolkit(const Function &F) {
+  if (F.getName().starts_with("__nv_"))
+    return F.hasLocalLinkage() || F.isDeclaration();
+  return F.isIntrinsic() ||
+         is_contained({"vprintf", "malloc", "free", "__assertfail",
+                       "__nvvm_reflect", SharedExtentName},
+                      F.getName());
+}
+
+bool launchesKernels(StringRef Name) {
+  return Name.starts_with("__cudaCDP") ||
+         Name.starts_with("cudaLaunchDevice") ||
+         Name.starts_with("cudaGetParameterBuffer");
+}
+
+/// Code addresses of one module mean nothing in another.
+StringRef findCodeAddress(const Module &M) {
+  for (const Function &F : M)
+    for (const Instruction &I : instructions(F))
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->isIndirectCall())
+        return "indirect call";
+  for (const Function &F : M)
+    if (F.hasAddressTaken())
+      return "function address escapes";
+  return {};
+}
+
+/// Resolves the calls through pointers and vtables whose target is plain.
+void devirtualize(Module &M) {
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder;
+  Builder.registerModuleAnalyses(Modules);
+  Builder.registerCGSCCAnalyses(Components);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(
+      Passes, "always-inline,cgscc(devirt<4>(inline,function(sroa,"
+              "early-cse<memssa>,instsimplify,dse,sroa))),globaldce"));
+  Passes.run(M, Modules);
+}
+
+class DeviceExtractor {
+public:
+  DeviceExtractor(Function &Root, const Annotations &All, StringRef FileId)
+      : Root(Root), All(All), FileId(FileId), IR(*Root.getParent()),
+        P(describe(Root, All.Functions.find(&Root)->second)) {}
+
+  /// Adds the payload and its table to the module of the root.
+  void run(SmallVectorImpl<GlobalValue *> &Kept) {
+    IR.module().setModuleInlineAsm(Root.getParent()->getModuleInlineAsm());
+    IR.declare(Root);
+    while (GlobalValue *Original = IR.next()) {
+      if (auto *F = dyn_cast<Function>(Original))
+        addFunction(*F);
+      else if (auto *Variable = dyn_cast<GlobalVariable>(Original))
+        addVariable(*Variable);
+      else
+        P.Declined = "weak alias";
+    }
+    IR.tidy();
+    if (P.Declined.empty() && !findCodeAddress(IR.module()).empty()) {
+      devirtualize(IR.module());
+      P.Declined = findCodeAddress(IR.module());
+    }
+
+    SmallVector<Constant *> Addresses;
+    if (P.Declined.empty())
+      Addresses = listSymbols();
+    std::string Id = utohexstr(
+        xxh3_64bits((FileId + P.Target + Root.getName()).str()), true, 16);
+    // A kernel's table also tells which payload belongs to the loaded binary.
+    if (P.Kind == PayloadKind::Kernel || !Addresses.empty()) {
+      P.Table = "__proteus_table_" + Id;
+      auto *Pointer = PointerType::getUnqual(Root.getContext());
+      Addresses.push_back(ConstantPointerNull::get(Pointer));
+      Kept.push_back(addDeviceArray(
+          ConstantArray::get(ArrayType::get(Pointer, Addresses.size()),
+                             Addresses),
+          P.Table));
+    }
+    std::string Bytes =
+        packPayload(P, P.Declined.empty() ? &IR.module() : nullptr);
+    Kept.push_back(addDeviceArray(
+        ConstantDataArray::getString(Root.getContext(), Bytes, false),
+        DevicePayloadPrefix + Id));
+    if (P.Kind == PayloadKind::Kernel)
+      remarkOn(Root, P);
+  }
+
+private:
+  void addFunction(Function &F) {
+    // Kernels call through the global names of exported functions too, so each
+    // body is in one payload only.
+    bool Exported = &F != &Root && All.Functions.contains(&F);
+    if (launchesKernels(F.getName()))
+      P.Declined = "dynamic parallelism";
+    if (F.isDeclaration() || comesWithToolkit(F) || Exported ||
+        (F.isInterposable() && &F != &Root))
+      return;
+    if (assemblyNamesSymbol(F))
+      P.Declined = "inline assembly names a symbol";
+    auto *Copy = cast<Function>(IR.declare(F));
+    IR.copyBody(F, *Copy);
+    if (&F != &Root)
+      Copy->setLinkage(GlobalValue::InternalLinkage);
+  }
+
+  void addVariable(GlobalVariable &Variable) {
+    auto *StandIn = cast<GlobalVariable>(IR.declare(Variable));
+    if (Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+      if (Variable.hasInitializer()) {
+        IR.copyInitializer(Variable);
+        StandIn->setLinkage(GlobalValue::LinkOnceODRLinkage);
+      }
+    } else if (Variable.hasExternalWeakLinkage()) {
+      // threadIdx and its kin, which are objects in name only.
+      StandIn->setInitializer(Constant::getNullValue(Variable.getValueType()));
+      StandIn->setLinkage(GlobalValue::PrivateLinkage);
+    } else if (Variable.isConstant() && Variable.hasDefinitiveInitializer()) {
+      IR.copyInitializer(Variable);
+      StandIn->setUnnamedAddr(Variable.getUnnamedAddr());
+      // One that holds addresses is the program's. One that the program may
+      // never define cannot be.
+      bool CopyWillDo = Variable.hasAvailableExternallyLinkage() ||
+                        (Variable.hasGlobalUnnamedAddr() &&
+                         !Variable.getInitializer()->needsRelocation());
+      StandIn->setLinkage(CopyWillDo ? GlobalValue::PrivateLinkage
+                                     : GlobalValue::AvailableExternallyLinkage);
+    }
+  }
+
+  /// Fills in what the payload needs from outside, and gives the addresses of
+  /// the variables among that.
+  SmallVector<Constant *> listSymbols() {
+    for (Function &F : IR.module()) {
+      if (F.isDeclaration() && !comesWithToolkit(F))
+        P.Imports.push_back(F.getName().str());
+      noteLaunchShapeUse(F);
+    }
+    bool WillBeLinked = P.Kind != PayloadKind::Kernel || !P.Imports.empty();
+    SmallVector<Constant *> Addresses;
+    for (GlobalVariable &StandIn : IR.module().globals()) {
+      GlobalValue *Original = IR.original(&StandIn);
+      if (!Original || StandIn.hasLocalLinkage())
+        continue;
+      if (WillBeLinked && Original->hasLocalLinkage())
+        StandIn.setName(StandIn.getName() + "_" + FileId);
+      if (StandIn.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+        continue;
+      P.Bound.push_back(StandIn.getName().str());
+      Addresses.push_back(ConstantExpr::getPointerBitCastOrAddrSpaceCast(
+          Original, PointerType::getUnqual(Root.getContext())));
+    }
+    return Addresses;
+  }
+
+  void noteLaunchShapeUse(const Function &F) {
+    Intrinsic::ID Id = F.getIntrinsicID();
+    P.GridAxes |= (Id == Intrinsic::nvvm_read_ptx_sreg_nctaid_x ? 1 : 0) |
+                  (Id == Intrinsic::nvvm_read_ptx_sreg_nctaid_y ? 2 : 0) |
+                  (Id == Intrinsic::nvvm_read_ptx_sreg_nctaid_z ? 4 : 0);
+    P.UsesClusters |= F.isDeclaration() && F.getName().contains("cluster");
+    for (const Instruction &I : instructions(F))
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && Call->isInlineAsm())
+        P.UsesClusters |= cast<InlineAsm>(Call->getCalledOperand())
+                              ->getAsmString()
+                              .contains("cluster");
+  }
+
+  GlobalVariable *addDeviceArray(Constant *Data, const Twine &Name) {
+    return new GlobalVariable(*Root.getParent(), Data->getType(), false,
+                              GlobalValue::ExternalLinkage, Data, Name, nullptr,
+                              GlobalValue::NotThreadLocal,
+                              NVPTXAS::ADDRESS_SPACE_GLOBAL, true);
+  }
+
+  Function &Root;
+  const Annotations &All;
+  StringRef FileId;
+  Extractor IR;
+  Payload P;
+};
+
+/// Differs between the files of a program, even two builds of one source.
+std::string identify(const Module &M) {
+  std::string Names = M.getSourceFileName();
+  for (const Function &F : M)
+    Names += (F.getName() + Twine(F.getInstructionCount())).str();
+  for (const GlobalVariable &Variable : M.globals())
+    Names += Variable.getName();
+  return utohexstr(xxh3_64bits(Names), true, 16);
+}
+
+} // namespace
+
+void embedDeviceCode(Module &M, const Annotations &All) {
+  if (All.Functions.empty())
+    return;
+  std::string FileId = identify(M);
+  SmallVector<GlobalValue *> Kept;
+  for (const auto &[F, Facts] : All.Functions)
+    if (Facts.Kind == PayloadKind::Kernel || !F->isInterposable())
+      DeviceExtractor(*F, All, FileId).run(Kept);
+  appendToUsed(M, Kept);
+}
+
+} // namespace proteus

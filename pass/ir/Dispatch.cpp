@@ -1,0 +1,248 @@
+// Once its parameters are in memory, the function does this:
+//
+//   if (!Descriptor.Bypass) {
+//     Key = the bytes of its slots;
+//     Variant = Descriptor.Known[hash(Key)];
+//     Code = Variant && Variant->Key == Key ? Variant->Code
+//                                           : __proteus_host_variant(...);
+//     if (Code)
+//       return Code(arguments);
+//   }
+//
+// The optimizer keeps the key in registers, so a warm call costs a multiply, a
+// few loads and a jump.
+
+#include "ir/Dispatch.h"
+
+#include "ir/Annotations.h"
+#include "proteus/ABI.h"
+
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+class DispatchBuilder {
+public:
+  DispatchBuilder(Function &F, const Payload &P, GlobalVariable &Descriptor)
+      : F(F), P(P), Descriptor(Descriptor), Builder(F.getContext()) {}
+
+  void run() {
+    BasicBlock &Entry = F.getEntryBlock();
+    BasicBlock::iterator Start = Entry.getFirstNonPHIOrDbgOrAlloca();
+    for (CallInst *Mark : parameterMarks(F)) {
+      Storage[cast<ConstantInt>(Mark->getArgOperand(0))->getZExtValue()] =
+          Mark->getArgOperand(1);
+      Start = std::next(Mark->getIterator());
+    }
+    Body = Entry.splitBasicBlock(Start);
+    Entry.getTerminator()->eraseFromParent();
+    Builder.SetInsertPoint(&Entry);
+    if (DISubprogram *Scope = F.getSubprogram())
+      Builder.SetCurrentDebugLocation(
+          DILocation::get(F.getContext(), Scope->getScopeLine(), 0, Scope));
+
+    Value *Bypass = loadShared(Builder.getInt64Ty(),
+                               field(offsetof(abi::HostFunction, Bypass)),
+                               AtomicOrdering::Monotonic);
+    continueIf(Builder.CreateIsNull(Bypass), Body, nullptr);
+    if (!P.Declined.empty()) {
+      askRuntime();
+      Builder.CreateBr(Body);
+      return;
+    }
+
+    BasicBlock *Miss = newBlock(), *Call = newBlock();
+    PHINode *Code = PHINode::Create(Builder.getPtrTy(), 2, "", Call);
+    if (Value *Known = probe(Miss)) {
+      Code->addIncoming(Known, Builder.GetInsertBlock());
+      Builder.CreateBr(Call);
+    } else {
+      Builder.CreateBr(Miss);
+    }
+    Builder.SetInsertPoint(Miss);
+    Value *Found = askRuntime();
+    Code->addIncoming(Found, Miss);
+    Builder.CreateCondBr(Builder.CreateIsNull(Found), Body, Call);
+    Builder.SetInsertPoint(Call);
+    callVariant(Code);
+  }
+
+private:
+  BasicBlock *newBlock() {
+    return BasicBlock::Create(F.getContext(), "", &F, Body);
+  }
+  Value *at(Value *Base, uint64_t Offset) {
+    return Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Base,
+                                              Offset);
+  }
+  Value *field(uint64_t Offset) { return at(&Descriptor, Offset); }
+
+  Value *loadShared(Type *T, Value *Address, AtomicOrdering Order) {
+    LoadInst *Load = Builder.CreateAlignedLoad(T, Address, Align(8));
+    Load->setAtomic(Order);
+    return Load;
+  }
+
+  AllocaInst *newLocal(Type *T) {
+    return IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().begin())
+        .CreateAlloca(T);
+  }
+
+  void continueIf(Value *Condition, BasicBlock *Else, MDNode *Weights) {
+    BasicBlock *Next = newBlock();
+    Builder.CreateCondBr(Condition, Next, Else, Weights);
+    Builder.SetInsertPoint(Next);
+  }
+
+  /// The words of the key, unless it is long or its length varies.
+  std::optional<SmallVector<Value *>> packKey() {
+    SmallVector<std::pair<const Slot *, bool>> Slots;
+    for (const Slot &S : P.Selected.Fixed)
+      Slots.emplace_back(&S, false);
+    for (const Region &R : P.Selected.Regions) {
+      if (!R.Count.empty())
+        return std::nullopt;
+      for (const Slot &S : R.Slots)
+        Slots.emplace_back(&S, true);
+    }
+    uint64_t Size = 0;
+    for (auto [S, Indirect] : Slots)
+      Size += S->Size;
+    if (Size > abi::MaxInlineKeyWords * sizeof(uint64_t))
+      return std::nullopt;
+
+    SmallVector<Value *> Words(divideCeil(Size, 8), Builder.getInt64(0));
+    uint64_t Next = 0;
+    for (auto [S, Indirect] : Slots) {
+      Value *Base = Storage.lookup(S->Param);
+      if (Indirect)
+        Base = Builder.CreateLoad(Builder.getPtrTy(), Base);
+      for (uint64_t Done = 0; Done != S->Size;) {
+        uint64_t Piece = std::min(S->Size - Done, 8 - (Next % 8));
+        // A field that was never set has some value, not poison.
+        Value *Bits = Builder.CreateFreeze(
+            Builder.CreateAlignedLoad(Builder.getIntNTy(Piece * 8),
+                                      at(Base, S->Offset + Done), Align(1)));
+        if (S->Mask != 0xff)
+          Bits = Builder.CreateAnd(Bits, S->Mask);
+        Bits = Builder.CreateZExt(Bits, Builder.getInt64Ty());
+        Words[Next / 8] = Builder.CreateOr(
+            Builder.CreateShl(Bits, Next % 8 * 8), Words[Next / 8]);
+        Done += Piece;
+        Next += Piece;
+      }
+    }
+    return Words;
+  }
+
+  /// The code of a known variant, or null if this function cannot probe.
+  Value *probe(BasicBlock *Miss) {
+    std::optional<SmallVector<Value *>> Key = packKey();
+    if (!Key)
+      return nullptr;
+    Value *Hash = Builder.getInt64(0);
+    for (Value *Word : *Key)
+      Hash = Builder.CreateMul(Builder.CreateXor(Builder.CreateXor(Hash, Word),
+                                                 Builder.CreateLShr(Word, 32)),
+                               Builder.getInt64(abi::HashFactor));
+    Value *Variant = loadShared(
+        Builder.getPtrTy(),
+        Builder.CreateInBoundsGEP(
+            Builder.getPtrTy(), field(offsetof(abi::HostFunction, Known)),
+            Builder.CreateLShr(Hash, 64 - abi::KnownBits)),
+        AtomicOrdering::Acquire);
+    MDNode *Likely = MDBuilder(F.getContext()).createLikelyBranchWeights();
+    continueIf(Builder.CreateIsNotNull(Variant), Miss, Likely);
+    for (auto [Index, Word] : enumerate(*Key)) {
+      Value *Known = Builder.CreateLoad(
+          Builder.getInt64Ty(),
+          at(Variant, offsetof(abi::HostVariant, Key) + (Index * 8)));
+      continueIf(Builder.CreateICmpEQ(Known, Word), Miss, Likely);
+    }
+    countCall(Variant);
+    return Builder.CreateLoad(Builder.getPtrTy(),
+                              at(Variant, offsetof(abi::HostVariant, Code)));
+  }
+
+  void countCall(Value *Variant) {
+    Value *Shards = Builder.CreateLoad(
+        Builder.getPtrTy(), at(Variant, offsetof(abi::HostVariant, Calls)));
+    BasicBlock *Counted = newBlock();
+    continueIf(Builder.CreateIsNotNull(Shards), Counted,
+               MDBuilder(F.getContext()).createUnlikelyBranchWeights());
+    Value *Thread = Builder.CreatePtrToInt(
+        Builder.CreateIntrinsic(Builder.getPtrTy(), Intrinsic::thread_pointer,
+                                {}),
+        Builder.getInt64Ty());
+    Value *Shard = Builder.CreateInBoundsGEP(
+        ArrayType::get(Builder.getInt8Ty(), sizeof(abi::CounterShard)), Shards,
+        Builder.CreateLShr(
+            Builder.CreateMul(Thread, Builder.getInt64(abi::HashFactor)),
+            64 - abi::ShardBits));
+    Builder.CreateAtomicRMW(AtomicRMWInst::Add, Shard, Builder.getInt64(1),
+                            Align(8), AtomicOrdering::Monotonic);
+    Builder.CreateBr(Counted);
+    Builder.SetInsertPoint(Counted);
+  }
+
+  Value *askRuntime() {
+    PointerType *Pointer = Builder.getPtrTy();
+    Value *Args = ConstantPointerNull::get(Pointer);
+    if (!Storage.empty() && P.Declined.empty()) {
+      Args = newLocal(ArrayType::get(Pointer, Storage.back().first + 1));
+      for (auto [Position, Memory] : Storage) {
+        // Pass a copy, so that the parameter itself can stay in registers.
+        Value *Passed = Memory;
+        if (auto *Local = dyn_cast<AllocaInst>(Memory)) {
+          Passed = newLocal(Local->getAllocatedType());
+          Builder.CreateMemCpy(Passed, {}, Local, Local->getAlign(),
+                               *Local->getAllocationSize(F.getDataLayout()));
+        }
+        Builder.CreateStore(Passed, at(Args, Position * sizeof(void *)));
+      }
+    }
+    CallInst *Call = Builder.CreateCall(
+        F.getParent()->getOrInsertFunction("__proteus_host_variant", Pointer,
+                                           Pointer, Pointer),
+        {&Descriptor, Args});
+    Call->setDoesNotThrow();
+    return Call;
+  }
+
+  void callVariant(Value *Code) {
+    SmallVector<Value *> Args(make_pointer_range(F.args()));
+    CallInst *Call = Builder.CreateCall(F.getFunctionType(), Code, Args);
+    Call->setCallingConv(F.getCallingConv());
+    Call->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
+    if (F.doesNotThrow())
+      Call->setDoesNotThrow();
+    if (none_of(F.args(), [](Argument &A) { return A.hasByValAttr(); }))
+      Call->setTailCall();
+    if (F.getReturnType()->isVoidTy())
+      Builder.CreateRetVoid();
+    else
+      Builder.CreateRet(Call);
+  }
+
+  Function &F;
+  const Payload &P;
+  GlobalVariable &Descriptor;
+  IRBuilder<> Builder;
+  MapVector<unsigned, Value *> Storage;
+  BasicBlock *Body = nullptr;
+};
+
+} // namespace
+
+void insertDispatch(Function &F, const Payload &P, GlobalVariable &Descriptor) {
+  // A const or pure function now touches its descriptor.
+  F.removeFnAttr(Attribute::Memory);
+  DispatchBuilder(F, P, Descriptor).run();
+}
+
+} // namespace proteus

@@ -1,0 +1,18 @@
+// Makes a host function look for a variant before it runs its own body.
+
+#ifndef PROTEUS_PASS_IR_DISPATCH_H
+#define PROTEUS_PASS_IR_DISPATCH_H
+
+#include "format/Payload.h"
+
+#include "llvm/IR/Module.h"
+
+namespace proteus {
+
+/// \p Descriptor is the abi::HostFunction of \p F.
+void insertDispatch(llvm::Function &F, const Payload &P,
+                    llvm::GlobalVariable &Descriptor);
+
+} // namespace proteus
+
+#endif

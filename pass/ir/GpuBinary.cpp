@@ -1,0 +1,129 @@
+// The bytes of a device array stand verbatim in a cubin. A cubin comes in a fat
+// binary, perhaps compressed, or under -fgpu-rdc in an offload binary, which
+// with link-time optimization holds bitcode instead.
+
+#include "ir/GpuBinary.h"
+
+#include "ir/DeviceCode.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/Object/OffloadBinary.h"
+#include "llvm/Support/Compression.h"
+#include "llvm/Support/DataExtractor.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+using Payloads = std::vector<std::string>;
+
+void searchBytes(StringRef Bytes, Payloads &Found) {
+  for (std::string_view Bytes : findPayloads(Bytes))
+    if (decodePayload(Bytes) && !is_contained(Found, Bytes))
+      Found.emplace_back(Bytes);
+}
+
+/// An LZ4 block, which is what CUDA 12 compresses with: each sequence is a run
+/// of literal bytes and a copy of earlier output.
+std::string decompressLz4(StringRef In) {
+  auto TakeByte = [&]() -> size_t {
+    uint8_t Byte = In.empty() ? 0 : In.front();
+    In = In.substr(1);
+    return Byte;
+  };
+  auto Length = [&](size_t Nibble) {
+    for (size_t More = Nibble == 15 ? 255 : 0; More == 255; Nibble += More)
+      More = TakeByte();
+    return Nibble;
+  };
+  std::string Out;
+  while (!In.empty()) {
+    size_t Token = TakeByte(), Literals = Length(Token >> 4);
+    Out += In.take_front(Literals);
+    In = In.substr(Literals);
+    size_t Distance = TakeByte();
+    Distance |= TakeByte() << 8;
+    if (Distance == 0 || Distance > Out.size())
+      break;
+    for (size_t Left = Length(Token & 15) + 4; Left != 0; --Left)
+      Out += Out[Out.size() - Distance];
+  }
+  return Out;
+}
+
+void searchFatBinary(StringRef Bytes, Payloads &Found) {
+  constexpr uint64_t Lz4Flag = 0x2000, ZstdFlag = 0x8000;
+  DataExtractor Data(Bytes, true, 8);
+  auto Read = [&](uint64_t Offset, unsigned Size) {
+    return Data.getUnsigned(&Offset, Size);
+  };
+  for (uint64_t At = Read(6, 2); At + 64 <= Bytes.size();) {
+    uint64_t HeaderSize = Read(At + 4, 4), Size = Read(At + 8, 8);
+    uint64_t Flags = Read(At + 40, 8);
+    StringRef Image = Bytes.substr(At + HeaderSize, Size);
+    StringRef Packed = Image.take_front(Read(At + 16, 4));
+    if (Flags & ZstdFlag) {
+      SmallVector<uint8_t, 0> Plain;
+      if (!errorToBool(compression::zstd::decompress(
+              arrayRefFromStringRef(Packed), Plain, Read(At + 56, 8))))
+        searchBytes(toStringRef(Plain), Found);
+    } else if (Flags & Lz4Flag) {
+      searchBytes(decompressLz4(Packed), Found);
+    } else {
+      searchBytes(Image, Found);
+    }
+    At += std::max<uint64_t>(HeaderSize + Size, 1);
+  }
+}
+
+void searchBitcode(StringRef Bytes, Payloads &Found) {
+  LLVMContext Context;
+  std::optional<std::unique_ptr<Module>> Device =
+      expectedToOptional(getLazyBitcodeModule({Bytes, ""}, Context));
+  if (!Device)
+    return;
+  for (GlobalVariable &Array : (*Device)->globals())
+    if (Array.getName().starts_with(DevicePayloadPrefix))
+      searchBytes(
+          cast<ConstantDataArray>(Array.getInitializer())->getAsString(),
+          Found);
+}
+
+void search(StringRef Bytes, Payloads &Found) {
+  switch (identify_magic(Bytes)) {
+  case file_magic::cuda_fatbinary:
+    searchFatBinary(Bytes, Found);
+    break;
+  case file_magic::bitcode:
+    searchBitcode(Bytes, Found);
+    break;
+  case file_magic::offload_binary: {
+    SmallVector<object::OffloadFile> Images;
+    consumeError(object::extractOffloadBinaries({Bytes, ""}, Images));
+    for (object::OffloadFile &Image : Images)
+      search(Image.getBinary()->getImage(), Found);
+    break;
+  }
+  default:
+    searchBytes(Bytes, Found);
+  }
+}
+
+} // namespace
+
+std::vector<std::string> findDevicePayloads(const Module &M) {
+  Payloads Found;
+  for (const GlobalVariable &Global : M.globals())
+    if (is_contained({".nv_fatbin", "__nv_relfatbin", ".llvm.offloading"},
+                     Global.getSection()) &&
+        Global.hasInitializer())
+      if (auto *Data = dyn_cast<ConstantDataArray>(Global.getInitializer()))
+        search(Data->getRawDataValues(), Found);
+  return Found;
+}
+
+} // namespace proteus

@@ -1,0 +1,78 @@
+// The half of the plugin that sees IR. It runs before any optimization, at -O0
+// too, and leaves a module without annotations untouched.
+
+#include "ir/Annotations.h"
+#include "ir/DeviceCode.h"
+#include "ir/Extract.h"
+#include "ir/HostFunctions.h"
+#include "ir/Launches.h"
+#include "ir/Weaken.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+cl::opt<bool> AnnotateAll("force-proteus-jit-annotate-all",
+                          cl::desc("Treat every kernel as annotated \"jit\""));
+
+struct EmbedPass : PassInfoMixin<EmbedPass> {
+  explicit EmbedPass(bool Optimizing) : Optimizing(Optimizing) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    // -fplugin with -fpass-plugin, or a second pipeline, must not embed twice.
+    if (M.getNamedMetadata("proteus.embedded"))
+      return PreservedAnalyses::all();
+    Annotations All = takeAnnotations(M);
+    if (Optimizing && !All.Functions.empty())
+      findUnwrittenVariables(M);
+    size_t Globals = M.global_size();
+    if (M.getTargetTriple().isNVPTX()) {
+      embedDeviceCode(M, All);
+    } else if (M.getTargetTriple().getArch() == Triple::x86_64) {
+      if (registerKernels(M) || All.Any || AnnotateAll)
+        redirectLaunches(M);
+      embedHostFunctions(M, All);
+    }
+    eraseParameterMarks(M);
+    if (All.Any || M.global_size() != Globals)
+      M.getOrInsertNamedMetadata("proteus.embedded");
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  bool Optimizing;
+};
+
+struct WeakenPass : PassInfoMixin<WeakenPass> {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return weakenUnusedSymbols(M) ? PreservedAnalyses::none()
+                                  : PreservedAnalyses::all();
+  }
+};
+
+void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level) {
+        Passes.addPass(EmbedPass(Level != OptimizationLevel::O0));
+      });
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(WeakenPass());
+      });
+}
+
+} // namespace
+
+bool annotateAllKernels() { return AnnotateAll; }
+
+} // namespace proteus
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Proteus", "1", proteus::registerPasses};
+}

@@ -1,0 +1,95 @@
+// What the host side of a CUDA program calls in libproteus.so.
+
+#include "Guarded.h"
+#include "launch/Graphs.h"
+#include "launch/Registry.h"
+#include "launch/Stopwatch.h"
+#include "program/ProcessServices.h"
+
+using namespace proteus;
+using proteus::abi::Dim3;
+
+namespace {
+
+/// cudaLaunchConfig_t, whose attributes are laid out like the driver's.
+struct LaunchConfig {
+  Dim3 Grid, Block;
+  size_t SharedBytes;
+  void *Stream;
+  CUlaunchAttribute *Attributes;
+  unsigned AttributeCount;
+};
+
+int launch(const void *Stub, const LaunchConfig &Config, void **Args,
+           uint32_t Flags) {
+  Kernel *Annotated = findKernel(Stub, processServices);
+  if (!Annotated || (!Config.Attributes && Config.AttributeCount != 0))
+    return 0;
+  Launch L;
+  L.Grid = {Config.Grid.X, Config.Grid.Y, Config.Grid.Z};
+  L.Block = {Config.Block.X, Config.Block.Y, Config.Block.Z};
+  L.Args = Args;
+  L.SharedBytes = Config.SharedBytes;
+  L.Stream = static_cast<CUstream>(Config.Stream);
+  if (!L.Stream && (Flags & proteus::abi::PerThreadStream))
+    L.Stream = CU_STREAM_PER_THREAD;
+  L.Attributes = {Config.Attributes, Config.AttributeCount};
+  L.Cooperative = Flags & proteus::abi::Cooperative;
+  return Annotated->launch(L);
+}
+
+} // namespace
+
+void __proteus_register_kernels(const proteus::abi::KernelFile *File) noexcept {
+  guarded([&] {
+    if (File->Version == proteus::abi::Version)
+      registerKernels(*File);
+    else
+      processServices().readPayload(File->Version, {});
+  });
+}
+
+[[gnu::hot]] int __proteus_launch(const void *Stub, Dim3 Grid, Dim3 Block,
+                                  void **Args, size_t SharedBytes, void *Stream,
+                                  uint32_t Flags) noexcept {
+  return guarded([&] {
+    return launch(Stub, {Grid, Block, SharedBytes, Stream, nullptr, 0}, Args,
+                  Flags);
+  });
+}
+
+int __proteus_launch_config(const void *Config, const void *Stub, void **Args,
+                            uint32_t Flags) noexcept {
+  return guarded([&] {
+    return Config ? launch(Stub, *static_cast<const LaunchConfig *>(Config),
+                           Args, Flags)
+                  : 0;
+  });
+}
+
+void __proteus_attribute_set(const void *Stub) noexcept {
+  guarded([&] {
+    if (Kernel *Annotated = findKernel(Stub, processServices))
+      ++Annotated->preferences().Changes;
+  });
+}
+
+void __proteus_cache_config_set(const void *Stub, int Config) noexcept {
+  guarded([&] {
+    if (Kernel *Annotated = findKernel(Stub, processServices))
+      Annotated->preferences().CacheConfig = Config;
+  });
+  __proteus_attribute_set(Stub);
+}
+
+void __proteus_graph_instantiated(void *const *Exec, void *Graph) noexcept {
+  guarded([&] {
+    specializeGraph(processServices, static_cast<CUgraphExec>(*Exec),
+                    static_cast<CUgraph>(Graph));
+  });
+}
+
+int __proteus_device_resetting(uint32_t) noexcept {
+  guarded(collectTimes);
+  return 0;
+}

@@ -1,0 +1,8 @@
+proteus_add_part(compile
+  USES support format toolkit cache report
+  SOURCES
+    Background.cpp
+    Compilation.cpp
+    Compiler.cpp
+    Helper.cpp
+    Services.cpp)

@@ -1,0 +1,192 @@
+#include "compile/Compiler.h"
+
+#include "format/Names.h"
+#include "format/Version.h"
+#include "format/Wire.h"
+#include "support/Files.h"
+#include "support/Text.h"
+
+#include <cpuid.h>
+
+namespace proteus {
+namespace {
+
+using Clock = TimeTrace::Clock;
+
+double milliseconds(Clock::duration Time) {
+  return std::chrono::duration<double, std::milli>(Time).count();
+}
+
+std::string fileName(std::string_view Function) {
+  std::string Name(shortName(Function).substr(0, 64));
+  std::erase_if(Name,
+                [](char C) { return C != '_' && !std::isalnum(C & 0xff); });
+  return Name.empty() ? "function" : Name;
+}
+
+} // namespace
+
+Compiler::Compiler(const Options &Opts, Log &Messages, DiskCache &Cache,
+                   TimeTrace &Trace)
+    : Opts(Opts), Messages(Messages), Cache(Cache), Trace(Trace),
+      DumpFolder(absolutePath(".proteus-dump")) {}
+
+const Expected<Toolkit> &Compiler::toolkit() {
+  return FoundToolkit.get([&] {
+    Expected<Toolkit> Found = resolveToolkit(PROTEUS_CUDA_MAJOR);
+    if (Found)
+      Messages.debug("using libdevice " + Found->Libdevice);
+    return Found;
+  });
+}
+
+Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
+                                bool Persistent) {
+  Clock::time_point Start = Clock::now();
+  Digest Id = sha256(requestIdentity(Request));
+  Label.Target = Request.Target;
+  Build Result{.Built = {}, .FromDisk = true};
+  auto Compile = [&]() -> Expected<CacheEntry> {
+    Expected<Artifact> Built = compile(Request, Label, Id);
+    if (!Built)
+      return Built.failure();
+    Result.FromDisk = false;
+    Label.Registers = Built->Registers;
+    Label.SpillBytes = Built->SpillBytes;
+    return CacheEntry{Label, wire::encode(*Built)};
+  };
+  // Listings come from compiling, so a hit would leave nothing to look at.
+  bool UseDisk = Persistent && !Opts.DumpIR && !Opts.Trace.IRDump;
+  Expected<CacheEntry> Entry =
+      UseDisk ? Cache.loadOrBuild(Id, Compile) : Compile();
+  if (!Entry)
+    return Entry.failure();
+  if (Persistent && !UseDisk)
+    Cache.store(Id, *Entry);
+  std::optional<Artifact> Built = wire::decode<Artifact>(Entry->Data);
+  if (!Built)
+    return Failure{"the cache entry " + toHex(Id) +
+                   " holds no compiled code; run `proteus cache clear`"};
+  Result.Built = std::move(*Built);
+  if (!Result.Built.Warning.empty())
+    Messages.warn(Result.Built.Warning, Result.Built.Warning);
+
+  Clock::duration Time = Clock::now() - Start;
+  Result.Milliseconds = milliseconds(Time);
+  Trace.add(Result.FromDisk ? "read cache" : "build", Label.Name, Start, Time);
+  Messages.debug(Label.Name + ": " + toHex(Id).substr(0, 16) +
+                 (Result.FromDisk ? " read from disk in " : " compiled in ") +
+                 formatFixed(Result.Milliseconds, 1) + " ms");
+  return Result;
+}
+
+std::optional<Build> Compiler::find(const CompileRequest &Request) {
+  std::optional<CacheEntry> Entry =
+      Cache.load(sha256(requestIdentity(Request)));
+  std::optional<Artifact> Built =
+      Entry ? wire::decode<Artifact>(Entry->Data) : std::nullopt;
+  if (!Built)
+    return std::nullopt;
+  return Build{.Built = std::move(*Built), .FromDisk = true};
+}
+
+Expected<Artifact> Compiler::compile(const CompileRequest &Request,
+                                     const EntryLabel &Label,
+                                     const Digest &Id) {
+  CompileJob Job{{}, Request};
+  Job.Context.BuildId = buildId();
+  Job.Context.WantListings = Opts.DumpIR || Opts.Trace.IRDump;
+  if (Request.Kind == RequestKind::KernelVariant ||
+      Request.Kind == RequestKind::DeviceModule) {
+    const Expected<Toolkit> &Found = toolkit();
+    if (!Found)
+      return Found.failure();
+    Job.Context.Libdevice = Found->Libdevice;
+    Job.Context.Ptxas = Found->Ptxas;
+    Job.Context.NvJitLink = Found->NvJitLink;
+  }
+
+  Clock::time_point Start = Clock::now();
+  Expected<CompileResult> Result = Helpers.run(Job);
+  if (Result)
+    show(*Result, Label, Id, Start);
+  if (Result && Result->Error.empty())
+    return std::move(Result->Built);
+  std::string Cause = Result ? Result->Error : Result.message();
+  // A mistake in a source module is the user's own, and needs no report.
+  if (Request.Source.empty() && !Cause.starts_with("cannot run"))
+    Cause += keepForReproduction(Job, Id);
+  return Failure{"cannot compile " + Label.Name + ": " + Cause};
+}
+
+void Compiler::show(const CompileResult &Result, const EntryLabel &Label,
+                    const Digest &Id, Clock::time_point Start) {
+  std::vector<std::string> Times;
+  for (const StageTime &Stage : Result.Stages) {
+    std::chrono::microseconds Time(Stage.Microseconds);
+    Trace.add(Stage.Name, Label.Name, Start, Time);
+    Start += Time;
+    Times.push_back(Stage.Name + " " + formatFixed(milliseconds(Time), 1) +
+                    " ms");
+  }
+  if (Opts.Timers)
+    Messages.print("timers: " + Label.Name + ": " + join(Times, ", "));
+  if (Opts.Trace.IRDump)
+    Messages.print("IR of " + Label.Name + ":\n" + Result.IRAfter);
+  if (!Opts.DumpIR)
+    return;
+
+  std::string Stem =
+      DumpFolder + "/" + fileName(Label.Name) + "." + toHex(Id).substr(0, 16);
+  for (auto [Ending, Text] : {std::pair(".before.ll", &Result.IRBefore),
+                              std::pair(".after.ll", &Result.IRAfter),
+                              std::pair(".ptx", &Result.Ptx)})
+    if (!Text->empty())
+      if (Status Written = writeFile(Stem + Ending, *Text); !Written)
+        Messages.warn("dump", Written.message() +
+                                  "; run in a writable folder to dump IR");
+}
+
+std::string Compiler::keepForReproduction(const CompileJob &Job,
+                                          const Digest &Id) {
+  std::string Path = DumpFolder + "/failed." + toHex(Id).substr(0, 16) + ".job";
+  if (KeptOne.exchange(true) || !writeFile(Path, wire::encode(Job)))
+    return "; check the installation with `proteus doctor`";
+  return "; check the installation with `proteus doctor`, and if that passes, "
+         "report a bug with " +
+         Path + " (`proteus-compiler --replay` repeats it)";
+}
+
+void targetThisCpu(CompileRequest &Request) {
+  __builtin_cpu_init();
+#define PROTEUS_HAS(Feature) (__builtin_cpu_supports(Feature) != 0)
+  bool V2 = PROTEUS_HAS("sse4.2") && PROTEUS_HAS("popcnt");
+  bool V3 = V2 && PROTEUS_HAS("avx2") && PROTEUS_HAS("fma") &&
+            PROTEUS_HAS("bmi") && PROTEUS_HAS("bmi2");
+  bool V4 = V3 && PROTEUS_HAS("avx512f") && PROTEUS_HAS("avx512bw") &&
+            PROTEUS_HAS("avx512cd") && PROTEUS_HAS("avx512dq") &&
+            PROTEUS_HAS("avx512vl");
+#undef PROTEUS_HAS
+  constexpr std::array Levels{"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+  Request.Target = Levels[V2 + V3 + V4];
+
+  // cpuid is slow in a virtual machine. Leaf 1 gives family, model and
+  // stepping.
+  static const unsigned Signature = [] {
+    unsigned A = 0, B = 0, C = 0, D = 0;
+    __cpuid(1, A, B, C, D);
+    return A;
+  }();
+  Request.CpuModel =
+      (__builtin_cpu_is("amd") ? "amd " : "") + std::to_string(Signature);
+}
+
+CodeOptions codeOptions(const Options &Opts) {
+  CodeOptions Code;
+  Code.OptLevel = Opts.OptLevel;
+  Code.CodeGenOptLevel = Opts.CodeGenOptLevel;
+  Code.Pipeline = Opts.OptPipeline;
+  return Code;
+}
+
+} // namespace proteus

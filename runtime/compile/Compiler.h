@@ -1,0 +1,61 @@
+// Turns requests into artifacts, through the disk cache and the helper.
+
+#ifndef PROTEUS_COMPILE_COMPILER_H
+#define PROTEUS_COMPILE_COMPILER_H
+
+#include "cache/DiskCache.h"
+#include "compile/Helper.h"
+#include "support/Once.h"
+#include "support/TimeTrace.h"
+#include "toolkit/Toolkit.h"
+
+namespace proteus {
+
+struct Build {
+  Artifact Built;
+  bool FromDisk = false;
+  double Milliseconds = 0;
+};
+
+/// Safe on any thread.
+class Compiler {
+public:
+  Compiler(const Options &Opts, Log &Messages, DiskCache &Cache,
+           TimeTrace &Trace);
+
+  /// The toolkit is resolved on first use, so that a warm cache needs none.
+  const Expected<Toolkit> &toolkit();
+
+  /// Unless \p Persistent, the disk is neither read nor written.
+  Expected<Build> build(const CompileRequest &Request, EntryLabel Label,
+                        bool Persistent = true);
+
+  /// Looks on the disk only.
+  std::optional<Build> find(const CompileRequest &Request);
+
+private:
+  Expected<Artifact> compile(const CompileRequest &Request,
+                             const EntryLabel &Label, const Digest &Id);
+  void show(const CompileResult &Result, const EntryLabel &Label,
+            const Digest &Id, TimeTrace::Clock::time_point Start);
+  std::string keepForReproduction(const CompileJob &Job, const Digest &Id);
+
+  const Options &Opts;
+  Log &Messages;
+  DiskCache &Cache;
+  TimeTrace &Trace;
+  Once<Expected<Toolkit>> FoundToolkit;
+  std::string DumpFolder;
+  HelperPool Helpers;
+  std::atomic<bool> KeptOne = false;
+};
+
+/// The x86-64 level and the model of the running CPU, for a host request.
+void targetThisCpu(CompileRequest &Request);
+
+/// What the environment asks of every compile.
+CodeOptions codeOptions(const Options &Opts);
+
+} // namespace proteus
+
+#endif

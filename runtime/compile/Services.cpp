@@ -1,0 +1,26 @@
+#include "compile/Services.h"
+
+#include "format/Version.h"
+
+namespace proteus {
+
+std::optional<Payload> Services::readPayload(uint32_t AbiVersion,
+                                             std::string_view Bytes) {
+  std::optional<Payload> P;
+  if (AbiVersion == abi::Version)
+    P = decodePayload(Bytes);
+  if (!P)
+    Messages.fail("payload",
+                  std::string("the IR of an annotated function is damaged, or "
+                              "is not for Proteus ") +
+                      version() + "; build the program again with this plugin",
+                  FallingBack);
+  return P;
+}
+
+FunctionRecord &Services::recordFor(const Payload &P) {
+  return Calls.record(P.Name, P.Kind == PayloadKind::Host ? "host" : "kernel",
+                      toHex(P.Digest));
+}
+
+} // namespace proteus

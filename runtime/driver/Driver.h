@@ -1,0 +1,88 @@
+// The CUDA driver, opened on first use.
+
+#ifndef PROTEUS_DRIVER_DRIVER_H
+#define PROTEUS_DRIVER_DRIVER_H
+
+#include "support/Expected.h"
+
+#include <cuda.h>
+
+namespace proteus {
+
+// cuda.h renames some of these to their current versions, here too.
+#define PROTEUS_DRIVER_FUNCTIONS(X)                                            \
+  X(cuCtxGetCurrent)                                                           \
+  X(cuCtxGetDevice)                                                            \
+  X(cuCtxGetId)                                                                \
+  X(cuCtxSetCurrent)                                                           \
+  X(cuDeviceGet)                                                               \
+  X(cuDeviceGetAttribute)                                                      \
+  X(cuDeviceGetCount)                                                          \
+  X(cuDeviceGetName)                                                           \
+  X(cuDevicePrimaryCtxRetain)                                                  \
+  X(cuDriverGetVersion)                                                        \
+  X(cuEventCreate)                                                             \
+  X(cuEventElapsedTime)                                                        \
+  X(cuEventQuery)                                                              \
+  X(cuEventRecord)                                                             \
+  X(cuFuncGetAttribute)                                                        \
+  X(cuFuncGetModule)                                                           \
+  X(cuFuncSetAttribute)                                                        \
+  X(cuFuncSetCacheConfig)                                                      \
+  X(cuGetErrorName)                                                            \
+  X(cuGraphExecKernelNodeSetParams)                                            \
+  X(cuGraphGetNodes)                                                           \
+  X(cuGraphKernelNodeGetAttribute)                                             \
+  X(cuGraphKernelNodeGetParams)                                                \
+  X(cuGraphNodeGetType)                                                        \
+  X(cuInit)                                                                    \
+  X(cuKernelGetAttribute)                                                      \
+  X(cuKernelGetFunction)                                                       \
+  X(cuKernelSetAttribute)                                                      \
+  X(cuLaunchCooperativeKernel)                                                 \
+  X(cuLaunchKernel)                                                            \
+  X(cuLaunchKernelEx)                                                          \
+  X(cuLibraryGetKernel)                                                        \
+  X(cuLibraryLoadData)                                                         \
+  X(cuLibraryUnload)                                                           \
+  X(cuLinkAddData)                                                             \
+  X(cuLinkComplete)                                                            \
+  X(cuLinkCreate)                                                              \
+  X(cuLinkDestroy)                                                             \
+  X(cuMemcpyAsync)                                                             \
+  X(cuModuleGetFunction)                                                       \
+  X(cuModuleGetGlobal)                                                         \
+  X(cuModuleLoadData)                                                          \
+  X(cuModuleUnload)                                                            \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                               \
+  X(cuPointerGetAttributes)                                                    \
+  X(cuStreamCreate)                                                            \
+  X(cuStreamDestroy)                                                           \
+  X(cuStreamGetId)                                                             \
+  X(cuStreamIsCapturing)                                                       \
+  X(cuStreamQuery)                                                             \
+  X(cuStreamSynchronize)                                                       \
+  X(cuThreadExchangeStreamCaptureMode)
+
+struct Driver {
+#define PROTEUS_DECLARE(Name) decltype(&::Name) Name = nullptr;
+  PROTEUS_DRIVER_FUNCTIONS(PROTEUS_DECLARE)
+#undef PROTEUS_DECLARE
+
+  /// Null before CUDA 12.3.
+  CUresult (*cuFuncGetName)(const char **Name, CUfunction Function) = nullptr;
+
+  /// Opens libcuda and initializes it, once.
+  static const Expected<Driver> &get();
+
+  /// Success, or "WHAT failed with CUDA_ERROR_...".
+  Status check(CUresult Result, const char *What) const;
+
+  /// Such as 90 for sm_90.
+  unsigned computeCapability(CUdevice Device) const;
+  std::string deviceName(CUdevice Device) const;
+};
+
+} // namespace proteus
+
+#endif

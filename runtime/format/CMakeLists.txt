@@ -1,0 +1,9 @@
+proteus_add_part(format
+  USES support
+  SOURCES
+    Arguments.cpp
+    Count.cpp
+    Names.cpp
+    Payload.cpp
+    Request.cpp)
+target_link_libraries(proteus_format PUBLIC proteus_version)

@@ -1,0 +1,19 @@
+#ifndef PROTEUS_LAUNCH_GRAPHS_H
+#define PROTEUS_LAUNCH_GRAPHS_H
+
+#include "compile/Services.h"
+#include "driver/Driver.h"
+
+namespace proteus {
+
+/// Puts variants into \p Exec, which was just made from \p Graph.
+///
+/// The graph keeps the original kernels. Every way to edit an executable graph
+/// names the kernel anew, and the program can only name the original, so an
+/// edited node never runs a variant with other arguments than its own.
+void specializeGraph(ServiceSource GetServices, CUgraphExec Exec,
+                     CUgraph Graph);
+
+} // namespace proteus
+
+#endif

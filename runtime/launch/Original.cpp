@@ -1,0 +1,83 @@
+#include "launch/Original.h"
+
+#include "launch/Context.h"
+
+namespace proteus {
+
+Original::Original(const Driver &Cuda, uint64_t ContextId, CUfunction Function,
+                   const KernelPreferences &Preferences)
+    : Cuda(Cuda), ContextId(ContextId), Function(Function),
+      Preferences(Preferences),
+      MaxThreads(attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {
+  Cuda.cuCtxGetDevice(&Device);
+  Cuda.cuFuncGetModule(&Module, Function);
+}
+
+int Original::attribute(CUfunction_attribute Which) const {
+  int Value = 0;
+  Cuda.cuFuncGetAttribute(&Value, Which, Function);
+  return Value;
+}
+
+int Original::deviceAttribute(CUdevice_attribute Which) const {
+  int Value = 0;
+  Cuda.cuDeviceGetAttribute(&Value, Which, Device);
+  return Value;
+}
+
+bool Original::defines(const std::string &Name) const {
+  CUdeviceptr Address = 0;
+  return Cuda.cuModuleGetGlobal(&Address, nullptr, Module, Name.c_str()) ==
+         CUDA_SUCCESS;
+}
+
+bool Original::accepts(const Launch &L) const {
+  constexpr Extent LargestBlock{1024, 1024, 64};
+  constexpr Extent LargestGrid{INT32_MAX, 65535, 65535};
+  for (size_t Axis = 0; Axis != 3; ++Axis)
+    if (L.Block[Axis] - 1 >= LargestBlock[Axis] ||
+        L.Grid[Axis] - 1 >= LargestGrid[Axis])
+      return false;
+  if (L.threads() > MaxThreads || L.SharedBytes > INT32_MAX)
+    return false;
+  if (!L.mustBeResident())
+    return true;
+  int Resident = 0;
+  Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&Resident, Function,
+                                                   L.threads(), L.SharedBytes);
+  return L.blocks() <=
+         static_cast<uint64_t>(Resident) *
+             deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
+std::optional<uint64_t> Original::streamAmongFew(const Launch &L) {
+  unsigned long long Id = 0;
+  if (Cuda.cuStreamGetId(L.Stream, &Id) != CUDA_SUCCESS || !Streams.admit(Id))
+    return std::nullopt;
+  return Id;
+}
+
+const Expected<std::vector<CUdeviceptr>> &
+Original::addresses(std::span<const Payload> Payloads) {
+  return Addresses.get([&]() -> Expected<std::vector<CUdeviceptr>> {
+    std::vector<CUdeviceptr> All;
+    for (const Payload &P : Payloads) {
+      if (P.Bound.empty())
+        continue;
+      CUdeviceptr Table = 0;
+      size_t First = All.size();
+      All.resize(First + P.Bound.size());
+      Status Read = Cuda.check(
+          Cuda.cuModuleGetGlobal(&Table, nullptr, Module, P.Table.c_str()),
+          "cuModuleGetGlobal");
+      if (Read)
+        Read = copyAside(Cuda, reinterpret_cast<CUdeviceptr>(&All[First]),
+                         Table, P.Bound.size() * sizeof Table);
+      if (!Read)
+        return Read.failure();
+    }
+    return All;
+  });
+}
+
+} // namespace proteus

@@ -1,0 +1,11 @@
+proteus_add_part(modules
+  USES support format toolkit cache report driver compile launch host program
+  SOURCES
+    CppBuild.cpp
+    CppCommand.cpp
+    CppJitModule.cpp
+    CppModule.cpp
+    Instance.cpp
+    LLVMIRJitModule.cpp
+    Module.cpp
+    Wrapper.cpp)

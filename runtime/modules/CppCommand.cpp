@@ -1,0 +1,232 @@
+#include "modules/CppCommand.h"
+
+#include "modules/Module.h"
+#include "program/ProcessServices.h"
+#include "program/SourceText.h"
+#include "program/Throw.h"
+#include "support/Files.h"
+#include "support/Subprocess.h"
+#include "support/Text.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace proteus {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Paths {
+  std::string Source, Output, Headers;
+};
+
+void append(Words &Command, const Words &More) {
+  Command.insert(Command.end(), More.begin(), More.end());
+}
+
+bool hasArgument(const CppSource &Source, const Words &Prefixes) {
+  return std::ranges::any_of(Prefixes, [&](const std::string &Prefix) {
+    return std::ranges::any_of(Source.ExtraArgs, [&](const std::string &Arg) {
+      return Arg.starts_with(Prefix);
+    });
+  });
+}
+
+Expected<const Toolkit *> wholeToolkit() {
+  const Expected<Toolkit> &Kit = processServices().toolkit();
+  if (!Kit)
+    return Kit.failure();
+  if (Kit->Root.empty())
+    return Failure{"compiling CUDA source takes a whole toolkit: set "
+                   "PROTEUS_CUDA_HOME, CUDA_HOME or CUDA_PATH to its root"};
+  return &*Kit;
+}
+
+Expected<std::string> namedCompiler(const std::string &Variable,
+                                    const std::string &Value) {
+  std::string Path = contains(Value, "/") ? Value : findProgram(Value);
+  if (std::error_code Ignored; !std::filesystem::is_regular_file(Path, Ignored))
+    return Failure{Variable + '=' + Value +
+                   " is not a program; correct or unset it"};
+  return Path;
+}
+
+Words clangFlags(const CppSource &Source, const std::string &Arch,
+                 const Paths &Files) {
+  // Unlike -MD, this lists the headers of the host and the device pass alike.
+  Words Flags{std::string("-O") + processServices().options().OptLevel,
+              "-iquote",
+              ".",
+              "-Xclang",
+              "-header-include-file",
+              "-Xclang",
+              Files.Headers,
+              "-Xclang",
+              "-sys-header-deps"};
+  if (Source.Target == TargetModelType::CUDA)
+    append(Flags, {"--cuda-device-only", "-c"});
+  else // The module's calls to its own functions stay its own.
+    append(Flags, {"-shared", "-fPIC", "-fno-semantic-interposition",
+                   "-Wl,-Bsymbolic"});
+  if (Source.Target == TargetModelType::HOST)
+    return Flags;
+
+  const Toolkit &Kit = *orThrow(wholeToolkit());
+  append(Flags,
+         {"--cuda-path=" + Kit.Root, "-Wno-unknown-cuda-version", "-isystem",
+          Kit.IncludeDir + "/cccl", "-isystem", Kit.IncludeDir});
+  if (!Arch.empty())
+    Flags.push_back("--offload-arch=" + Arch);
+  if (Source.Target == TargetModelType::HOST_CUDA)
+    append(Flags, {"-L" + Kit.LibraryDir, "-lcudart"});
+  return Flags;
+}
+
+Words nvccFlags(const CppSource &Source, const std::string &Arch,
+                const Paths &Files) {
+  const Toolkit &Kit = *orThrow(wholeToolkit());
+  Words Flags{"-Xcompiler=-iquote.", "-MD", "-MF",
+              Files.Headers,         "-MT", "module"};
+  if (!Arch.empty())
+    Flags.push_back("-arch=" + Arch);
+  if (Source.Target == TargetModelType::CUDA) {
+    Flags.emplace_back("-cubin");
+    return Flags;
+  }
+  append(Flags, {"-shared", "-Xcompiler=-fPIC", "-Xlinker=-Bsymbolic",
+                 "-cudart=shared", "-L" + Kit.LibraryDir});
+  if (Kit.Major >= 13) // So that getKernel finds the kernels' stubs.
+    Flags.emplace_back("--device-entity-has-hidden-visibility=false");
+  if (!hasArgument(Source, {"-O", "--optimize"}))
+    Flags.emplace_back("-O3");
+  // GCC would have all modules share the static variables of inline functions.
+  // Clang does not, and refuses the flag.
+  if (!hasArgument(Source, {"-ccbin", "--compiler-bindir"}) &&
+      !contains(environmentValue("NVCC_CCBIN"), "clang"))
+    Flags.emplace_back("-Xcompiler=-fno-gnu-unique");
+  return Flags;
+}
+
+/// Reads Clang's list: a path a line, with a backslash before `\` and `"`.
+Words parseHeaderList(std::string_view Text) {
+  Words Found;
+  for (std::string_view Line : split(Text, '\n')) {
+    std::string Path;
+    for (size_t At = 0; At < Line.size(); ++At)
+      Path += Line[Line[At] == '\\' && At + 1 < Line.size() ? ++At : At];
+    if (!Path.empty())
+      Found.push_back(std::move(Path));
+  }
+  return Found;
+}
+
+/// Reads nvcc's rule, which has a path a line after the target. It also has the
+/// name in each #line directive, which need not be a file's.
+Words parseMakeRule(std::string_view Text) {
+  Words Found;
+  for (std::string_view Line : split(Text.substr(Text.find(':') + 1), '\n')) {
+    if (Line.ends_with('\\'))
+      Line.remove_suffix(1);
+    std::string Path(trim(Line));
+    for (size_t At = 0; (At = Path.find("\\ ", At)) != std::string::npos;)
+      Path.erase(At, 1);
+    if (std::error_code Ignored; std::filesystem::exists(Path, Ignored))
+      Found.push_back(std::move(Path));
+  }
+  return Found;
+}
+
+/// Notes the folders that the arguments add to the search for headers, and the
+/// files that they name: objects, archives and response files.
+void noteArguments(const Words &Args, CompileInputs &Inputs) {
+  for (size_t At = 0; At != Args.size(); ++At) {
+    const std::string &Arg = Args[At];
+    for (std::string_view Flag :
+         {"-I", "-isystem", "-iquote", "--include-path"}) {
+      if (Arg == Flag && At + 1 != Args.size())
+        Inputs.SearchPath.push_back(Args[At + 1]);
+      else if (Arg.starts_with(Flag))
+        Inputs.SearchPath.push_back(
+            Arg.substr(Flag.size() + (Arg[Flag.size()] == '=' ? 1 : 0)));
+    }
+    std::string File = Arg.substr(Arg.starts_with('@') ? 1 : 0);
+    if (std::error_code Ignored;
+        std::filesystem::is_regular_file(File, Ignored))
+      Inputs.Read.push_back(File);
+  }
+}
+
+} // namespace
+
+Expected<std::string> findCompiler(CppJitCompilerBackend Backend) {
+  const Options &Opts = processServices().options();
+  if (Backend == CppJitCompilerBackend::Clang) {
+    if (!Opts.ClangxxBin.empty())
+      return namedCompiler("PROTEUS_CLANGXX_BIN", Opts.ClangxxBin);
+    for (const char *Name : {"clang++-22", "clang++"})
+      if (std::string Path = findProgram(Name); !Path.empty())
+        return Path;
+    return Failure{
+        "neither clang++-22 nor clang++ is on PATH; install Clang, or "
+        "set PROTEUS_CLANGXX_BIN"};
+  }
+  if (!Opts.NvccBin.empty())
+    return namedCompiler("PROTEUS_NVCC_BIN", Opts.NvccBin);
+  Expected<const Toolkit *> Kit = wholeToolkit();
+  if (!Kit)
+    return Kit.failure();
+  if ((*Kit)->Nvcc.empty())
+    return Failure{(*Kit)->Root + " has no bin/nvcc; set PROTEUS_NVCC_BIN"};
+  return (*Kit)->Nvcc;
+}
+
+std::string archToAdd(const CppSource &Source) {
+  if (Source.Target == TargetModelType::HOST ||
+      hasArgument(Source,
+                  {"--offload-arch", "--cuda-gpu-arch", "-arch",
+                   "--gpu-architecture", "-gencode", "--generate-code"}))
+    return {};
+  return moduleArch();
+}
+
+std::string runCompiler(const CppSource &Source, const std::string &Arch,
+                        const std::string &Name, CompileInputs &Inputs) {
+  bool IsClang = Source.Backend == CppJitCompilerBackend::Clang;
+  std::string File =
+      Source.Target == TargetModelType::HOST ? "module.cpp" : "module.cu";
+  TemporaryFolder Scratch = orThrow(TemporaryFolder::create());
+  Paths Files{Scratch.path() + '/' + File, Scratch.path() + "/output",
+              Scratch.path() + "/headers"};
+  orThrow(writeFile(Files.Source, lineDirective(File) + Source.Code + '\n'));
+
+  Words Command{orThrow(findCompiler(Source.Backend)), Files.Source, "-o",
+                Files.Output};
+  append(Command, (IsClang ? clangFlags : nvccFlags)(Source, Arch, Files));
+  append(Command, Source.ExtraArgs);
+  processServices().log().debug(Name + ": " + join(Command, " "));
+  ProgramOutput Ran = orThrow(runProgram(Command));
+  if (Ran.Status != 0)
+    throw Error(ErrorKind::Compiler,
+                Command[0] + " cannot compile " + Name + " (exit status " +
+                    std::to_string(Ran.Status) + ')',
+                Ran.Output);
+  if (!Ran.Output.empty())
+    processServices().log().debug(Ran.Output);
+
+  Expected<std::string> Built = readFile(Files.Output);
+  Expected<std::string> Headers = readFile(Files.Headers);
+  if (!Built || !Headers)
+    throw Error(ErrorKind::Compiler,
+                Command[0] + " wrote no code, or no list of headers, for " +
+                    Name + "; check the extra arguments",
+                Ran.Output);
+  Inputs.Source = Source.Code;
+  Inputs.Read = (IsClang ? parseHeaderList : parseMakeRule)(*Headers);
+  std::erase_if(Inputs.Read, [&](const std::string &Path) {
+    return Path == File || Path.starts_with(Scratch.path());
+  });
+  noteArguments(Source.ExtraArgs, Inputs);
+  return std::move(*Built);
+}
+
+} // namespace proteus

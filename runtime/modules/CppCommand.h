@@ -1,0 +1,32 @@
+// How Clang and nvcc are found and run on a module's source.
+
+#ifndef PROTEUS_MODULES_CPPCOMMAND_H
+#define PROTEUS_MODULES_CPPCOMMAND_H
+
+#include "program/Dependencies.h"
+#include "proteus/CppJitModule.h"
+#include "support/Expected.h"
+
+namespace proteus {
+
+struct CppSource {
+  TargetModelType Target;
+  std::string Code;
+  std::vector<std::string> ExtraArgs;
+  CppJitCompilerBackend Backend;
+};
+
+Expected<std::string> findCompiler(CppJitCompilerBackend Backend);
+
+/// The architecture to ask for. It is empty for the host, and where the extra
+/// arguments name one.
+std::string archToAdd(const CppSource &Source);
+
+/// Gives a cubin or a shared library, and fills \p Inputs. Throws with the
+/// compiler's output.
+std::string runCompiler(const CppSource &Source, const std::string &Arch,
+                        const std::string &Name, CompileInputs &Inputs);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,77 @@
+// The policy of PROTEUS_TUNE for one variant: which build each launch tries,
+// and which one wins. It knows no CUDA, and is not safe across threads.
+
+#ifndef PROTEUS_POLICY_TRIALS_H
+#define PROTEUS_POLICY_TRIALS_H
+
+#include "format/Request.h"
+#include "support/Json.h"
+
+#include <optional>
+
+namespace proteus {
+
+struct Candidate {
+  std::string Name;
+  uint32_t MinBlocksPerSM = 0;
+  Unrolling Unroll = Unrolling::Default;
+  std::vector<double> Milliseconds;
+  bool Dropped = false;
+  unsigned Running = 0; ///< Launches whose time is still to come.
+
+  /// Zero without samples.
+  double median() const;
+};
+
+/// What the trials are about.
+struct TrialSubject {
+  std::string Kernel, Symbol, Device, Values;
+  uint32_t Threads = 0;
+};
+
+class Trials {
+public:
+  static constexpr size_t Untuned = 0, AheadOfTime = 1;
+  static constexpr size_t Samples = 5;
+  static constexpr double HotMilliseconds = 2;
+
+  explicit Trials(TrialSubject Subject);
+
+  /// Fails on a file that is damaged, of another kind, or of a newer format.
+  static std::optional<Trials> fromJson(const json::Value &Saved);
+  json::Value toJson() const;
+
+  const TrialSubject &subject() const { return Subject; }
+  const std::vector<Candidate> &candidates() const { return Candidates; }
+  std::optional<size_t> winner() const { return Winner; }
+
+  /// Until the variant has run for long enough, its launches only add up.
+  bool hot() const { return Heat >= HotMilliseconds; }
+  void addHeat(double Milliseconds) { Heat += Milliseconds; }
+
+  /// Adds the other builds, once, given how many blocks of the untuned variant
+  /// fit a multiprocessor and how many could.
+  void propose(uint32_t Resident, uint32_t MostResident);
+
+  /// The candidate for the next launch; none if all have had their turns. A
+  /// call to record or drop must follow.
+  std::optional<size_t> next();
+  /// \p Milliseconds is less than zero if the launch was not timed. Times are
+  /// scaled to the first launch's number of \p Blocks.
+  void record(size_t Index, double Milliseconds, uint64_t Blocks);
+  /// For one that cannot be built, or is the same code as another.
+  void drop(size_t Index);
+
+private:
+  void decide();
+
+  TrialSubject Subject;
+  std::vector<Candidate> Candidates;
+  double Heat = 0;
+  uint64_t ReferenceBlocks = 0;
+  std::optional<size_t> Winner;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,38 @@
+// How each kernel is to be compiled: the environment, overridden by the file
+// that PROTEUS_TUNED_KERNELS names.
+
+#ifndef PROTEUS_POLICY_TUNEDKERNELS_H
+#define PROTEUS_POLICY_TUNEDKERNELS_H
+
+#include "format/Payload.h"
+#include "format/Request.h"
+#include "support/Log.h"
+#include "support/Options.h"
+
+namespace proteus {
+
+struct KernelSettings {
+  bool Dims = true, DimsRange = true, LaunchBounds = true;
+  CodeOptions Code; ///< With MinBlocksPerSM for blocks of TunedMaxThreads.
+  uint32_t TunedMaxThreads = 0;
+  bool AheadOfTime = false;
+  bool FromFile = false;
+};
+
+class TunedKernels {
+public:
+  /// Each mistake gives a warning with its place, and the rest of the file
+  /// holds.
+  TunedKernels(const Options &Opts, Log &Messages);
+
+  /// The entry with the most exact name wins.
+  const KernelSettings &settingsFor(const Payload &Kernel) const;
+
+private:
+  KernelSettings Defaults;
+  std::vector<std::pair<std::string, KernelSettings>> Entries;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,67 @@
+#include "program/Device.h"
+#include "program/LoadedKernel.h"
+#include "program/ModuleRecord.h"
+#include "program/Throw.h"
+#include "support/Text.h"
+
+#include <algorithm>
+#include <climits>
+#include <span>
+
+namespace proteus {
+
+struct detail::LoadedKernel {
+  std::shared_ptr<const void> Owner;
+  void *Handle;
+  std::optional<std::vector<size_t>> ParameterSizes;
+  std::string Name;
+  ModuleRecord Record;
+};
+
+namespace {
+
+std::string describe(std::span<const size_t> Sizes) {
+  std::vector<std::string> Numbers;
+  for (size_t Size : Sizes)
+    Numbers.push_back(std::to_string(Size));
+  return '(' + join(Numbers, ", ") + ')';
+}
+
+} // namespace
+
+Kernel makeKernel(std::shared_ptr<const void> Owner, void *Handle,
+                  const std::string &Name, const std::string &Module) {
+  if (!Handle)
+    throwInvalid(Module + " has no kernel '" + Name +
+                 "'; unless a kernel is extern \"C\", its name is mangled");
+  return Kernel(std::make_shared<detail::LoadedKernel>(detail::LoadedKernel{
+      std::move(Owner), Handle, device::parameterSizes(Handle), Name,
+      ModuleRecord(Module)}));
+}
+
+LaunchResult Kernel::launchList(LaunchDims Grid, LaunchDims Block,
+                                size_t SharedBytes, void *Stream,
+                                const detail::ArgumentList &Args) const {
+  std::span Sizes(Args.Sizes, Args.Count);
+  if (Loaded->ParameterSizes &&
+      !std::ranges::equal(Sizes, *Loaded->ParameterSizes))
+    throwInvalid("the kernel " + Loaded->Name + " takes arguments of " +
+                 describe(*Loaded->ParameterSizes) + " bytes, but was given " +
+                 describe(Sizes));
+  Loaded->Record.countCall();
+  // Too much must stay too much, for the driver to refuse.
+  auto Shared = static_cast<unsigned>(std::min<size_t>(SharedBytes, INT_MAX));
+  return LaunchResult(
+      device::launch(Loaded->Handle, Grid, Block, Shared, Stream, Args.Values));
+}
+
+void Kernel::setFuncAttribute(JitFuncAttribute, int Value) const {
+  if (Status Set = device::setMaxSharedBytes(Loaded->Handle, Value); !Set)
+    throwInvalid("the kernel " + Loaded->Name + " cannot have " +
+                 std::to_string(Value) +
+                 " bytes of dynamic shared memory: " + Set.message());
+}
+
+void *Kernel::handle() const { return Loaded->Handle; }
+
+} // namespace proteus

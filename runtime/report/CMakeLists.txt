@@ -1,0 +1,4 @@
+proteus_add_part(report
+  USES support format
+  SOURCES
+    Report.cpp)

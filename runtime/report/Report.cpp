@@ -1,0 +1,158 @@
+#include "report/Report.h"
+
+#include "support/Files.h"
+#include "support/Text.h"
+
+#include <cmath>
+
+namespace proteus {
+namespace {
+
+std::string count(const json::Value &Number) {
+  return formatFixed(*Number.as<double>(), 0);
+}
+
+} // namespace
+
+void Counter::add() {
+  auto Thread = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
+  std::atomic_ref(
+      Shards[Thread * abi::HashFactor >> (64 - abi::ShardBits)].Count)
+      .fetch_add(1, std::memory_order_relaxed);
+}
+
+uint64_t Counter::total() const {
+  uint64_t Sum = 0;
+  for (abi::CounterShard &Shard : Shards)
+    Sum += std::atomic_ref(Shard.Count).load();
+  return Sum;
+}
+
+void Counter::reset() { Shards = {}; }
+
+FunctionRecord::FunctionRecord(std::string Name, std::string Kind,
+                               bool Counting)
+    : Name(std::move(Name)), Kind(std::move(Kind)), Counting(Counting) {}
+
+void FunctionRecord::countCompile(double Milliseconds) {
+  auto Lock = lockRuntime();
+  ++Compiled;
+  CompileMs += Milliseconds;
+}
+
+void FunctionRecord::countDiskHit() {
+  auto Lock = lockRuntime();
+  ++DiskHits;
+}
+
+void FunctionRecord::countVariant(const std::vector<NamedValue> &Values) {
+  auto Lock = lockRuntime();
+  ++Variants;
+  for (const NamedValue &Value : Values)
+    ValuesSeen[Value.Name].insert(Value.Text);
+}
+
+void FunctionRecord::advise(const std::string &Sentence) {
+  auto Lock = lockRuntime();
+  Advice.insert(Sentence);
+}
+
+void FunctionRecord::noteTuning(const std::string &Id, json::Value Entry) {
+  auto Lock = lockRuntime();
+  Tuning[Id] = std::move(Entry);
+}
+
+void FunctionRecord::resetCounts() {
+  Specialized.reset();
+  Fallbacks.forEach([](const std::string &, Counter &Calls) { Calls.reset(); });
+  Captured = Compiled = DiskHits = 0;
+  CompileMs = 0;
+}
+
+json::Value FunctionRecord::toJson() const {
+  uint64_t SpecializedCalls = Specialized.total(), Calls = SpecializedCalls;
+  json::Array Reasons, Arguments, Trials;
+  Fallbacks.forEach([&](const std::string &Reason, const Counter &Counted) {
+    if (uint64_t Total = Counted.total()) {
+      Calls += Total;
+      Reasons.emplace(Reasons.begin(),
+                      json::Object{{"reason", Reason}, {"calls", Total}});
+    }
+  });
+
+  auto Lock = lockRuntime();
+  for (const auto &[Argument, Values] : ValuesSeen)
+    Arguments.emplace_back(
+        json::Object{{"name", Argument}, {"distinct_values", Values.size()}});
+  json::Object Entry{{"name", Name},
+                     {"kind", Kind},
+                     {"calls", Calls},
+                     {"specialized_calls", SpecializedCalls},
+                     {"variants", Variants},
+                     {"compiled", Compiled},
+                     {"disk_hits", DiskHits},
+                     {"compile_ms", std::round(CompileMs * 10) / 10},
+                     {"fallbacks", std::move(Reasons)},
+                     {"captured_calls", Captured.load()},
+                     {"arguments", std::move(Arguments)},
+                     {"advice", json::Array(Advice.begin(), Advice.end())}};
+  for (const auto &[Id, Trial] : Tuning)
+    Trials.push_back(Trial);
+  if (!Trials.empty())
+    Entry.emplace_back("tuning", std::move(Trials));
+  return Entry;
+}
+
+Report::Report(const Options &Opts, Log &Messages)
+    : Path(Opts.Report.empty() ? "" : absolutePath(Opts.Report)),
+      Trace(Opts.Trace), Counting(!Path.empty() || Trace.KernelTrace),
+      Messages(Messages) {}
+
+FunctionRecord &Report::record(const std::string &Name, const std::string &Kind,
+                               std::string_view Identity) {
+  return Records.get(Name + std::string(Identity), Name, Kind, Counting);
+}
+
+void Report::resetCounts() {
+  Records.forEach([](const std::string &, FunctionRecord &Record) {
+    Record.resetCounts();
+  });
+}
+
+void Report::finish() {
+  if (!Counting && !Trace.CacheStats)
+    return;
+  json::Array Functions;
+  Records.forEach([&](const std::string &, const FunctionRecord &Record) {
+    Functions.push_back(Record.toJson());
+  });
+  std::ranges::reverse(Functions);
+  printSummaries(Functions);
+  if (Path.empty())
+    return;
+  Status Written =
+      writeFile(expandProcessId(Path),
+                json::print(json::Object{{"functions", std::move(Functions)}}));
+  if (!Written)
+    Messages.warn("report", Written.message() +
+                                "; set PROTEUS_REPORT to a writable file");
+}
+
+void Report::printSummaries(const json::Array &Functions) const {
+  double Compiled = 0, DiskHits = 0, Milliseconds = 0;
+  for (const json::Value &F : Functions) {
+    Compiled += *F["compiled"].as<double>();
+    DiskHits += *F["disk_hits"].as<double>();
+    Milliseconds += *F["compile_ms"].as<double>();
+    if (Trace.KernelTrace)
+      Messages.print(*F["name"].as<std::string>() + ": " + count(F["calls"]) +
+                     " calls, " + count(F["specialized_calls"]) +
+                     " specialized, " + count(F["variants"]) + " variants");
+  }
+  if (Trace.CacheStats)
+    Messages.print("cache: " + count(DiskHits) + " disk hits, " +
+                   count(Compiled) + " compiled in " +
+                   formatFixed(Milliseconds, 1) + " ms");
+}
+
+} // namespace proteus

@@ -1,0 +1,111 @@
+// What happened to each function: PROTEUS_REPORT and the summaries of
+// PROTEUS_TRACE_OUTPUT.
+
+#ifndef PROTEUS_REPORT_REPORT_H
+#define PROTEUS_REPORT_REPORT_H
+
+#include "format/Arguments.h"
+#include "support/Json.h"
+#include "support/Log.h"
+#include "support/Options.h"
+#include "support/Table.h"
+
+#include <map>
+#include <set>
+
+namespace proteus {
+
+/// Threads count without sharing a cache line, as a rule.
+class Counter {
+public:
+  void add();
+  uint64_t total() const;
+  void reset();
+
+  abi::CounterShard *shards() { return Shards.data(); }
+
+private:
+  mutable std::array<abi::CounterShard, 1U << abi::ShardBits> Shards{};
+};
+
+/// Safe on any thread. Counting a call takes no lock, and does nothing unless
+/// someone asked for the counts.
+class FunctionRecord {
+public:
+  FunctionRecord(std::string Name, std::string Kind, bool Counting);
+
+  const std::string &name() const { return Name; }
+  const std::string &kind() const { return Kind; }
+
+  void countSpecialized() {
+    if (Counting)
+      Specialized.add();
+  }
+  /// For code that counts its specialized calls itself; null if none need be.
+  abi::CounterShard *specializedCalls() {
+    return Counting ? Specialized.shards() : nullptr;
+  }
+  void countFallback(std::string_view Reason) {
+    if (Counting)
+      Fallbacks.get(Reason).add();
+  }
+  /// A launch that was recorded into a graph.
+  void countCaptured() { ++Captured; }
+
+  void countCompile(double Milliseconds);
+  void countDiskHit();
+  /// A variant that is ready to run.
+  void countVariant(const std::vector<NamedValue> &Values = {});
+
+  void advise(const std::string &Sentence);
+  /// Adds an entry to "tuning", or replaces the one with this \p Id.
+  void noteTuning(const std::string &Id, json::Value Entry);
+
+private:
+  friend class Report;
+  void resetCounts();
+  json::Value toJson() const;
+
+  std::string Name, Kind;
+  bool Counting;
+  Counter Specialized;
+  GrowingList<std::string, Counter> Fallbacks;
+  std::atomic<uint64_t> Captured = 0;
+  // Under the runtime's lock.
+  uint64_t Variants = 0, Compiled = 0, DiskHits = 0;
+  double CompileMs = 0;
+  std::map<std::string, std::set<std::string>> ValuesSeen;
+  std::set<std::string> Advice;
+  std::map<std::string, json::Value> Tuning;
+};
+
+class Report {
+public:
+  Report(const Options &Opts, Log &Messages);
+
+  bool counting() const { return Counting; }
+
+  /// Copies of one function in several files share a record: they have the same
+  /// \p Name and \p Identity. \p Kind is "kernel", "host" or "module".
+  FunctionRecord &record(const std::string &Name, const std::string &Kind,
+                         std::string_view Identity = {});
+
+  /// The child of a fork reports only its own calls.
+  void resetCounts();
+
+  /// Writes the file and prints the summaries that were asked for.
+  void finish();
+
+private:
+  void printSummaries(const json::Array &Functions) const;
+
+  std::string Path;
+  TraceTopics Trace;
+  bool Counting;
+  Log &Messages;
+  GrowingList<std::string, FunctionRecord> Records;
+};
+
+} // namespace proteus
+
+#endif

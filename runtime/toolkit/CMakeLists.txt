@@ -1,0 +1,4 @@
+proteus_add_part(toolkit
+  USES support
+  SOURCES
+    Toolkit.cpp)
