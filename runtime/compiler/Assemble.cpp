@@ -2,12 +2,10 @@
 
 #include "support/Files.h"
 #include "support/Subprocess.h"
+#include "toolkit/JitLink.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
-
-#include <dlfcn.h>
 
 using namespace llvm;
 
@@ -74,52 +72,19 @@ Expected<Assembly> runPtxas(const std::string &Ptx, const CompileJob &Job) {
   return finish(std::move(*Cubin), Run->Output);
 }
 
-/// Calls nvJitLink, whose header a host-only build does not have.
-class JitLink {
-public:
-  explicit JitLink(void *Library) : Library(Library) {}
-
-  Expected<Assembly> run(const std::string &Ptx, const CompileJob &Job) {
-    constexpr int PtxInput = 2;
-    std::string Arch = "-arch=" + Job.Request.Target;
-    std::vector<const char *> Options{Arch.c_str(), "-Xptxas=-v", "-verbose"};
-    if (hasLines(Ptx))
-      Options.push_back("-lineinfo");
-    if (!call("Create", &Handle, uint32_t(Options.size()), Options.data()))
-      return Failure{"nvJitLink does not accept " + Arch};
-    scope_exit Destroy([&] { call("Destroy", &Handle); });
-    bool Linked = call("AddData", Handle, PtxInput, Ptx.c_str(), Ptx.size() + 1,
-                       "kernel") &&
-                  call("Complete", Handle);
-    // Some errors are only in the log.
-    std::string Errors = fetch("GetErrorLog");
-    if (!Linked || StringRef(Errors).contains_insensitive("error"))
-      return Failure{"nvJitLink: " + complaint(StringRef(Errors).rtrim('\0'))};
-    return finish(fetch("GetLinkedCubin"), fetch("GetInfoLog"));
-  }
-
-private:
-  template <typename... Types>
-  bool call(const std::string &Name, Types... Arguments) const {
-    void *Function = dlsym(Library, ("nvJitLink" + Name).c_str());
-    if (!Function)
-      Function = dlsym(Library, ("__nvJitLink" + Name + "_12_0").c_str());
-    return Function &&
-           reinterpret_cast<int (*)(Types...)>(Function)(Arguments...) == 0;
-  }
-
-  std::string fetch(const std::string &Getter) const {
-    size_t Size = 0;
-    call(Getter + "Size", Handle, &Size);
-    std::string Bytes(Size, '\0');
-    if (Size != 0)
-      call(Getter, Handle, Bytes.data());
-    return Bytes;
-  }
-
-  void *Library;
-  void *Handle = nullptr;
-};
+Expected<Assembly> runJitLink(const JitLinkLibrary &Library,
+                              const std::string &Ptx, const CompileJob &Job) {
+  std::vector<std::string> Options{"-arch=" + Job.Request.Target, "-Xptxas=-v",
+                                   "-verbose"};
+  if (hasLines(Ptx))
+    Options.emplace_back("-lineinfo");
+  JitLink Link(Library);
+  if (!Link.start(Options))
+    return Failure{"nvJitLink does not accept " + Options[0]};
+  if (!Link.add(JitLink::Input::Ptx, Ptx, "kernel") || !Link.complete())
+    return Failure{"nvJitLink: " + complaint(Link.errorLog())};
+  return finish(Link.cubin(), Link.infoLog());
+}
 
 } // namespace
 
@@ -143,8 +108,8 @@ Expected<Assembly> assemble(const std::string &Ptx, const CompileJob &Job) {
   if (!Job.Context.Ptxas.empty())
     return runPtxas(Ptx, Job);
   if (!Job.Context.NvJitLink.empty())
-    if (void *Library = dlopen(Job.Context.NvJitLink.c_str(), RTLD_LAZY))
-      return JitLink(Library).run(Ptx, Job);
+    if (auto Library = JitLinkLibrary::open(Job.Context.NvJitLink))
+      return runJitLink(*Library, Ptx, Job);
   return Assembly{Ptx};
 }
 

@@ -24,7 +24,8 @@ add_executable(proteus-compiler
   Survey.cpp
   Unroll.cpp)
 add_executable(proteus::proteus-compiler ALIAS proteus-compiler)
-target_link_libraries(proteus-compiler PRIVATE proteus_format proteus_llvm LLVM)
+target_link_libraries(proteus-compiler PRIVATE proteus_format proteus_toolkit
+                      proteus_llvm LLVM)
 target_precompile_headers(proteus-compiler PRIVATE
   <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/PatternMatch.h>
   <llvm/Passes/PassBuilder.h> <llvm/Target/TargetMachine.h>)

@@ -2,8 +2,8 @@
 
 #include "modules/CppBuild.h"
 #include "program/ProcessServices.h"
-#include "program/SharedLibrary.h"
 #include "program/Throw.h"
+#include "toolkit/SharedLibrary.h"
 
 namespace proteus {
 namespace {

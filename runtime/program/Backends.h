@@ -5,8 +5,8 @@
 #define PROTEUS_PROGRAM_BACKENDS_H
 
 #include "program/Dependencies.h"
-#include "program/SharedLibrary.h"
 #include "proteus/Program.h"
+#include "toolkit/SharedLibrary.h"
 
 namespace proteus {
 
@@ -38,6 +38,14 @@ struct BackendRun {
   SymbolMap Symbols;
   std::optional<PchStatus> Pch;
 };
+
+/// Opens the toolkit's library \p Name, at \p Path, or throws.
+SharedLibrary openToolkitLibrary(const std::string &Name,
+                                 const std::string &Path);
+
+/// Throws if the version \p Present of \p Library is before \p First.
+void requireVersion(LibraryVersion Present, LibraryVersion First,
+                    const std::string &Library, const std::string &Feature);
 
 namespace nvrtc {
 LibraryVersion version();

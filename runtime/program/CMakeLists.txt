@@ -1,6 +1,7 @@
 proteus_add_part(program
   USES support format toolkit cache report driver compile
   SOURCES
+    Backends.cpp
     Dependencies.cpp
     Error.cpp
     Flags.cpp
@@ -16,7 +17,6 @@ proteus_add_part(program
     Program.cpp
     ProgramCache.cpp
     ProgramKey.cpp
-    SharedLibrary.cpp
     SourceText.cpp
     Validate.cpp
   WITH_CUDA

@@ -1,7 +1,7 @@
 #include "program/Device.h"
 
 #include "driver/Driver.h"
-#include "program/SharedLibrary.h"
+#include "toolkit/SharedLibrary.h"
 
 namespace proteus::device {
 namespace {

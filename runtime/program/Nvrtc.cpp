@@ -92,16 +92,17 @@ void compileOnce(const ProgramSource &Source,
   for (const std::string &Expression : NameExpressions)
     if (api().AddName(Run.Handle.get(), Expression.c_str()) != 0)
       throwInvalid("NVRTC refuses the name expression '" + Expression + "'");
+  PrintedText Printed;
   int Result = api().Compile(Run.Handle.get(), static_cast<int>(Flags.size()),
                              toArgv(Flags).data());
-  Run.Log = api().Log.text(Run.Handle.get());
+  Run.Log = api().Log.text(Run.Handle.get()) + Printed.text();
   if (Result == InvalidOption)
     throw Error(
         ErrorKind::Compiler,
         "NVRTC " + version().text() +
             " refuses an option, which is wrong or needs a newer toolkit",
         Run.Log);
-  if (Result != 0)
+  if (Result != 0 || reportsError(Run.Log))
     throw Error(ErrorKind::Compiler,
                 "NVRTC cannot compile " + Source.Options.Name, Run.Log);
 }
@@ -182,9 +183,10 @@ void compile(const ProgramSource &Source, ObjectKind Target,
              CompileInputs *Inputs) {
   ProgramOptions Options = Source.Options;
   if (involvesPch(Options))
-    version().require(FirstWithPch, "NVRTC", "a precompiled header");
+    requireVersion(version(), FirstWithPch, "NVRTC", "a precompiled header");
   if (!Options.UseBundledHeaders.empty())
-    version().require(FirstWithBundledHeaders, "NVRTC", "UseBundledHeaders");
+    requireVersion(version(), FirstWithBundledHeaders, "NVRTC",
+                   "UseBundledHeaders");
   else
     for (const std::string &Folder : toolkitIncludes())
       Options.IncludePath.push_back(Folder);

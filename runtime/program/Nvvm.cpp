@@ -124,9 +124,10 @@ void compile(const ProgramSource &Source, ObjectKind Target, BackendRun &Run) {
 
   Run.Handle = open(Source);
   void *Handle = Run.Handle.get();
+  PrintedText Printed;
   auto Check = [&](int Result) {
-    Run.Log = api().Log.text(Handle);
-    if (Result != 0)
+    Run.Log = api().Log.text(Handle) + Printed.text();
+    if (Result != 0 || reportsError(Run.Log))
       throw Error(ErrorKind::Compiler,
                   "libNVVM cannot compile " + Source.Options.Name, Run.Log);
   };

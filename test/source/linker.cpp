@@ -3,7 +3,7 @@
 // RUN: %plain_cxx -std=c++17 %s -o linker %link
 // RUN: echo '__device__ int triple(int X) { return 3 * X; }' > callee.cu
 // RUN: nvcc -arch=sm_90 -rdc=true -c callee.cu --keep && ar rc callee.a callee.o
-// RUN: ./linker
+// RUN: ./linker 2>&1 | tee errors && not grep "error " errors
 
 #include "Inputs/Programs.h"
 
@@ -109,12 +109,30 @@ static void findsDuplicates() {
                options())
             .link());
   }
-  // These cannot be looked into, but nvJitLink must survive them after LTO.
+  // These cannot be looked into, and nvJitLink must survive them after LTO.
   ObjectCode Object = ObjectCode::fromFile(ObjectKind::Object, "callee.o");
-  try {
-    EXPECT(isCubin(Linker({Object, Object}, options()).link()));
-  } catch (const Error &Thrown) {
-    EXPECT(has(Thrown.log(), "Multiple definition"));
+  EXPECT_THROWS(Compiler, "Multiple definition",
+                Linker({Object, Object}, options()).link());
+}
+
+/// nvJitLink prints these on stderr, and reports success.
+static void findsMismatches() {
+  for (ObjectKind Kind : {ObjectKind::Ptx, ObjectKind::Cubin}) {
+    ObjectCode User = part("extern \"C\" __device__ int f(int);"
+                           "extern __device__ int G;"
+                           "__global__ void k() { G = f(1); }",
+                           Kind);
+    auto Definer = [&](const std::string &Result, const std::string &Variable) {
+      return part("extern \"C\" __device__ " + Result + " f(" + Result +
+                      " X) { return X; } __device__ " + Variable + " G;",
+                  Kind);
+    };
+    Linker Calls({User, Definer("double", "int")}, options());
+    EXPECT_THROWS(Compiler, "Prototype doesn't match for 'f'", Calls.link());
+    EXPECT(Calls.errorLog().rfind("error", 0) == 0);
+    EXPECT_THROWS(Compiler, "Size doesn't match for 'G'",
+                  Linker({User, Definer("int", "double")}, options()).link());
+    EXPECT(isCubin(Linker({User, Definer("int", "int")}, options()).link()));
   }
 }
 
@@ -138,5 +156,6 @@ int main() {
   optimizesAcrossInputs();
   reportsFailures(Caller);
   findsDuplicates();
+  findsMismatches();
   refusesBadObjects(Caller);
 }

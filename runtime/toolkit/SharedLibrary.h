@@ -4,10 +4,9 @@
 // from their headers, since the toolkit in use may be newer than the one that
 // Proteus was built with, and have more of them.
 
-#ifndef PROTEUS_PROGRAM_SHAREDLIBRARY_H
-#define PROTEUS_PROGRAM_SHAREDLIBRARY_H
+#ifndef PROTEUS_TOOLKIT_SHAREDLIBRARY_H
+#define PROTEUS_TOOLKIT_SHAREDLIBRARY_H
 
-#include "proteus/Error.h"
 #include "support/Expected.h"
 
 #include <compare>
@@ -25,9 +24,6 @@ struct LibraryVersion {
   std::string text() const {
     return std::to_string(Major) + '.' + std::to_string(Minor);
   }
-  /// Throws if this version of \p Library is before \p First.
-  void require(LibraryVersion First, const std::string &Library,
-               const std::string &Feature) const;
 };
 
 /// Open while a copy lives. Its symbols stay out of the global scope.
@@ -45,42 +41,58 @@ public:
   /// Searches it alone.
   void *findOwn(const char *Symbol) const;
 
+  /// From now on, what the library prints on stderr can be collected by a
+  /// PrintedText.
+  void divertStderr() const;
+
 private:
   explicit SharedLibrary(void *Opened);
 
   std::shared_ptr<void> Handle;
 };
 
-/// Opens the toolkit's library \p Name, at \p Path, or throws.
-SharedLibrary openToolkitLibrary(const std::string &Name,
-                                 const std::string &Path);
+/// While it lives, it collects what diverted libraries print on this thread.
+/// CUDA's compilers print some errors, and then report success.
+class PrintedText {
+public:
+  PrintedText();
+  PrintedText(const PrintedText &) = delete;
+  PrintedText &operator=(const PrintedText &) = delete;
+  ~PrintedText();
+
+  std::string text() const;
+
+private:
+  std::string Text;
+};
+
+/// Whether a line of \p Log, from ptxas or a linker, is an error.
+bool reportsError(std::string_view Log);
 
 /// That of the CUDA driver, if there is one. It does not start the driver.
 std::optional<LibraryVersion> driverVersion();
 
-/// A function that returns a status. Calling one that the library lacks throws.
+/// A function that returns a status, which is -1 if the library lacks it.
 template <typename... ArgTs> class Imported {
 public:
+  explicit Imported(void *Function)
+      : Address(reinterpret_cast<int (*)(ArgTs...)>(Function)) {}
   Imported(const SharedLibrary &Library, const char *Name)
-      : Name(Name),
-        Address(reinterpret_cast<int (*)(ArgTs...)>(Library.find(Name))) {}
+      : Imported(Library.find(Name)) {}
 
   explicit operator bool() const { return Address != nullptr; }
   int operator()(ArgTs... Args) const {
-    if (!Address)
-      throw Error(ErrorKind::Runtime, std::string("the CUDA toolkit lacks ") +
-                                          Name + "; use a newer one");
-    return Address(Args...);
+    return Address ? Address(Args...) : -1;
   }
 
 private:
-  const char *Name;
   int (*Address)(ArgTs...);
 };
 
 /// The pair of functions by which a CUDA compiler hands out a result or a log.
 class ImportedBuffer {
 public:
+  ImportedBuffer(void *Size, void *Read) : Size(Size), Read(Read) {}
   ImportedBuffer(const SharedLibrary &Library, const char *SizeName,
                  const char *ReadName)
       : Size(Library, SizeName), Read(Library, ReadName) {}

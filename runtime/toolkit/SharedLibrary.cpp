@@ -1,4 +1,4 @@
-#include "program/SharedLibrary.h"
+#include "toolkit/SharedLibrary.h"
 
 #include "support/Files.h"
 
@@ -53,14 +53,6 @@ void closeLibrary(void *Opened) {
 
 } // namespace
 
-void LibraryVersion::require(LibraryVersion First, const std::string &Library,
-                             const std::string &Feature) const {
-  if (*this < First)
-    throw Error(ErrorKind::InvalidArgument,
-                Feature + " needs " + Library + ' ' + First.text() +
-                    " or later, and the toolkit has " + text());
-}
-
 SharedLibrary::SharedLibrary(void *Opened) : Handle(Opened, closeLibrary) {}
 
 Expected<SharedLibrary> SharedLibrary::openForGood(const std::string &Path) {
@@ -98,16 +90,6 @@ void *SharedLibrary::findOwn(const char *Symbol) const {
   Dl_info Ignored;
   dladdr1(Address, &Ignored, &Holder, RTLD_DL_LINKMAP);
   return Holder == linkMapOf(Handle.get()) ? Address : nullptr;
-}
-
-SharedLibrary openToolkitLibrary(const std::string &Name,
-                                 const std::string &Path) {
-  Expected<SharedLibrary> Library = SharedLibrary::openForGood(Path);
-  if (!Library)
-    throw Error(ErrorKind::Runtime,
-                "cannot open " + Name + " (" + Library.message() +
-                    "); set CUDA_HOME to a toolkit that has it");
-  return *Library;
 }
 
 std::optional<LibraryVersion> driverVersion() {
