@@ -42,7 +42,7 @@ int launch(const void *Stub, const LaunchConfig &Config, void **Args,
 
 void __proteus_register_kernels(const proteus::abi::KernelFile *File) noexcept {
   guarded([&] {
-    if (File->Version == proteus::abi::Version)
+    if (proteus::abi::isSupported(File->Version))
       registerKernels(*File);
     else
       processServices().readPayload(File->Version, {});

@@ -3,7 +3,7 @@
 //
 // Any change to these types or to the payload format needs a new Version. The
 // entry points keep their signatures, and each descriptor starts with its
-// version, so a runtime that meets another one runs ahead-of-time code.
+// version, so a runtime that meets an unknown one runs ahead-of-time code.
 
 #ifndef PROTEUS_ABI_H
 #define PROTEUS_ABI_H
@@ -14,7 +14,12 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace proteus::abi {
 
-inline constexpr uint32_t Version = 1;
+inline constexpr uint32_t Version = 2;
+
+/// Version 1 has the same descriptors, and fewer fields in its payloads.
+constexpr bool isSupported(uint32_t Found) {
+  return Found >= 1 && Found <= Version;
+}
 
 /// A key is the masked bytes of a function's slots, back to back, and then
 /// zeros up to a whole word. Its hash takes in one word at a time.

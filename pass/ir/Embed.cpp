@@ -3,6 +3,7 @@
 #include "format/Names.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Compression.h"
@@ -52,6 +53,7 @@ Payload describe(const Function &F, const SourceFacts &Facts) {
                  : F.getFnAttribute("target-cpu").getValueAsString().str();
   P.Selected = Facts.Selected;
   P.Declined = Facts.Declined;
+  P.LlvmVersion = {LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR, LLVM_VERSION_PATCH};
   return P;
 }
 

@@ -186,6 +186,7 @@ CodeOptions codeOptions(const Options &Opts) {
   Code.OptLevel = Opts.OptLevel;
   Code.CodeGenOptLevel = Opts.CodeGenOptLevel;
   Code.Pipeline = Opts.OptPipeline;
+  Code.DisabledPasses = Opts.DisabledPasses;
   return Code;
 }
 

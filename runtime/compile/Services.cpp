@@ -7,7 +7,7 @@ namespace proteus {
 std::optional<Payload> Services::readPayload(uint32_t AbiVersion,
                                              std::string_view Bytes) {
   std::optional<Payload> P;
-  if (AbiVersion == abi::Version)
+  if (abi::isSupported(AbiVersion))
     P = decodePayload(Bytes);
   if (!P)
     Messages.fail("payload",

@@ -2,12 +2,14 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/Compression.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SHA256.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -101,6 +103,11 @@ Status Job::load() {
     std::optional<Payload> P = decodePayload(Bytes);
     if (!P)
       return Failure{"the embedded IR is from another version of Proteus"};
+    // LLVM reads the bitcode of every older release, but of no newer one.
+    if (P->LlvmVersion[0] > LLVM_VERSION_MAJOR)
+      return decline(formatv("built with LLVM {0}, which this Proteus (LLVM "
+                             "{1}) cannot read; use the Proteus that built it",
+                             P->LlvmVersion[0], LLVM_VERSION_MAJOR));
     Expected<std::unique_ptr<Module>> Part = readIR(*P, IRContext);
     if (!Part)
       return Part.failure();

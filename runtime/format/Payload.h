@@ -125,10 +125,27 @@ struct Payload {
   uint32_t BitcodeSize = 0;
   std::string_view Bitcode; ///< Compressed with zstd.
 
-  static void fields(auto &S, auto &Visit) {
+  // A payload of ABI version 1 ends here, and the rest keep these values.
+
+  /// Of the LLVM that wrote the bitcode: major, minor and patch.
+  std::array<uint16_t, 3> LlvmVersion{22, 0, 0};
+  /// What the build passed to ptxas beyond Clang's own flags.
+  std::vector<std::string> PtxasFlags;
+  bool Automatic = false; ///< The kernel comes from an automatic build.
+  /// The user's function or lambda, with its file and line. May be empty.
+  std::string DisplayName;
+  /// How many of a kernel's numbers matter but did not fit into Scalars.
+  uint32_t UnwatchedScalars = 0;
+
+  static void fieldsOfVersion1(auto &S, auto &Visit) {
     Visit(S.Kind, S.Symbol, S.Name, S.Target, S.Selected, S.Declined,
           S.GridAxes, S.UsesClusters, S.Tiny, S.Bound, S.Table, S.Imports,
           S.Digest, S.BitcodeSize, S.Bitcode);
+  }
+  static void fields(auto &S, auto &Visit) {
+    fieldsOfVersion1(S, Visit);
+    Visit(S.LlvmVersion, S.PtxasFlags, S.Automatic, S.DisplayName,
+          S.UnwatchedScalars);
   }
 };
 
@@ -151,7 +168,8 @@ inline constexpr const char *PayloadSection = "proteus_payloads";
 
 std::string encodePayload(const Payload &P);
 
-/// Fails on damage and on another ABI version. The result points into \p Bytes.
+/// Fails on damage and on an unknown ABI version. The result points into
+/// \p Bytes.
 std::optional<Payload> decodePayload(std::string_view Bytes);
 
 /// Every payload that lies in \p Bytes, of any version.

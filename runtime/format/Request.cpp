@@ -12,7 +12,7 @@ std::string requestIdentity(const CompileRequest &Request) {
   wire::Writer Out;
   for (std::string_view Bytes : Request.Payloads) {
     if (std::optional<Payload> P = decodePayload(Bytes))
-      Out(P->Digest, P->Selected, P->Bound);
+      Out(P->Digest, P->Selected, P->Bound, P->PtxasFlags, P->Automatic);
     else
       Out(Bytes);
   }

@@ -69,16 +69,29 @@ struct LaunchShape {
 
 enum class Unrolling : uint8_t { Default, Less, More };
 
+/// A user's LLVM plugin, from registerJITPassPlugin.
+struct UserPlugin {
+  std::string Path;
+  std::string Pipeline;
+  std::string Digest; ///< Of the file, in hexadecimal.
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Path, S.Pipeline, S.Digest);
+  }
+};
+
 struct CodeOptions {
   char OptLevel = '3'; ///< 0 to 3, s or z.
   uint8_t CodeGenOptLevel = 3;
   std::string Pipeline;
   uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
   Unrolling Unroll = Unrolling::Default;
+  std::vector<std::string> DisabledPasses; ///< By name; see format/Passes.h.
+  std::vector<UserPlugin> Plugins;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM,
-          S.Unroll);
+    Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM, S.Unroll,
+          S.DisabledPasses, S.Plugins);
   }
 };
 

@@ -217,7 +217,7 @@ HostFunction *attach(abi::HostFunction &Descriptor, ServiceSource GetServices) {
   if (Guard.nested())
     return nullptr;
   Services &Shared = GetServices();
-  bool SameVersion = Descriptor.Version == abi::Version;
+  bool SameVersion = abi::isSupported(Descriptor.Version);
   if (!Shared.readPayload(Descriptor.Version,
                           SameVersion ? std::string_view(Descriptor.Payload,
                                                          Descriptor.PayloadSize)
@@ -241,7 +241,7 @@ HostFunction *attach(abi::HostFunction &Descriptor, ServiceSource GetServices) {
 void *findHostVariant(abi::HostFunction &Function, void *const *Args,
                       ServiceSource GetServices) {
   HostFunction *State = nullptr;
-  if (Function.Version == abi::Version)
+  if (abi::isSupported(Function.Version))
     State = static_cast<HostFunction *>(
         std::atomic_ref(Function.State).load(std::memory_order_acquire));
   if (!State)

@@ -83,6 +83,15 @@ bool parseTrace(std::string_view Text, Options &Into) {
   return true;
 }
 
+/// Only the compiler knows the names, and it warns of one that is wrong.
+bool parsePassNames(std::string_view Text, Options &Into) {
+  Into.DisabledPasses.clear();
+  for (std::string_view Part : split(Text, ','))
+    if (!trim(Part).empty())
+      Into.DisabledPasses.push_back(lowercase(trim(Part)));
+  return true;
+}
+
 constexpr const char *NoEffect = "Accepted, with no effect.";
 
 constexpr OptionInfo Table[] = {
@@ -133,6 +142,10 @@ constexpr OptionInfo Table[] = {
      "The level of code generation."},
     {"PROTEUS_OPT_PIPELINE", "", Verbatim<&Options::OptPipeline>,
      "A textual LLVM pipeline, run in place of the level's."},
+    {"PROTEUS_DISABLE_PASSES",
+     "",
+     {"names of passes, separated by ','", parsePassNames},
+     "The compiler's passes to leave out, separated by commas."},
     {"PROTEUS_TUNED_KERNELS", "", Verbatim<&Options::TunedKernels>,
      "A JSON file of settings by kernel."},
 

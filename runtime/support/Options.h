@@ -38,6 +38,7 @@ struct Options {
   char OptLevel{};
   uint32_t CodeGenOptLevel{};
   std::string OptPipeline;
+  std::vector<std::string> DisabledPasses;
   std::string TunedKernels;
 
   bool AsyncCompilation{};

@@ -30,6 +30,8 @@ int main() {
   for (const Change &Apply : std::initializer_list<Change>{
            [](auto &, auto &P) { P.Digest[31] = 1; },
            [](auto &, auto &P) { P.Bound = {"Counter"}; },
+           [](auto &, auto &P) { P.PtxasFlags = {"-dlcm=cg"}; },
+           [](auto &R, auto &) { R.Options.DisabledPasses = {"unroll"}; },
            [](auto &R, auto &) { R.Target = "sm_80"; },
            [](auto &R, auto &) { R.Target = "sm_90"; },
            [](auto &R, auto &) { R.CpuModel = "another"; },

@@ -1,0 +1,49 @@
+// The compiler's passes that CodeOptions::DisabledPasses can leave out. A
+// variant is right without any of them. docs/compiler.md describes them.
+
+#ifndef PROTEUS_FORMAT_PASSES_H
+#define PROTEUS_FORMAT_PASSES_H
+
+#include <array>
+#include <string_view>
+
+namespace proteus {
+
+struct SwitchablePass {
+  std::string_view Name;
+  /// Whether it sets out to compute a float in another way. Other passes change
+  /// last bits only where the source lets LLVM fuse or reorder operations.
+  bool ChangesLastBits = false;
+  bool ForKernels = true;
+};
+
+/// The last step of a kernel, which works on PTX.
+inline constexpr std::string_view RegisterLimitPass = "limit-registers";
+
+/// In the order in which they run.
+inline constexpr auto SwitchablePasses = std::to_array<SwitchablePass>({
+    {"fold-launch-shape"},
+    {"set-launch-bounds"},
+    {"fix-scalars"},
+    {"inline"},
+    {"fix-objects"},
+    {.Name = "fold-math", .ChangesLastBits = true},
+    {"simplify"},
+    {.Name = "parallel-regions", .ForKernels = false},
+    {"pointer-facts"},
+    {"unroll"},
+    {"hoist"},
+    {"restore-finite-math"},
+    {.Name = "approximate-math", .ChangesLastBits = true},
+    {.Name = "pair-sincos", .ChangesLastBits = true},
+    {"copy-constants"},
+    {"align-accesses"},
+    {"share-addresses"},
+    {"widen-accesses"},
+    {"expand-divisions"},
+    {RegisterLimitPass},
+});
+
+} // namespace proteus
+
+#endif
