@@ -25,7 +25,7 @@ if(NOT PROTEUS_CLANG_LIBRARY)
                       "Install libclang-cpp22-dev.")
 endif()
 target_link_libraries(ProteusPass PRIVATE proteus_format proteus_llvm LLVM
-                      ${PROTEUS_CLANG_LIBRARY})
+                      ${PROTEUS_CLANG_LIBRARY} proteus_lz4)
 target_include_directories(ProteusPass PRIVATE .)
 target_precompile_headers(ProteusPass PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>

@@ -7,7 +7,7 @@ build=$(realpath -m "${BUILD_DIR:-$root/build}")
 
 # Clang links CUDA programs through a wrapper that is in clang-tools.
 build_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev
-  lld-22 libzstd-dev cmake ninja-build g++)
+  lld-22 libzstd-dev liblz4-dev nettle-dev nlohmann-json3-dev cmake ninja-build g++)
 test_packages=(llvm-22-tools libclang-rt-22-dev libomp-22-dev python3 gdb git make
   pkg-config openmpi-bin)
 

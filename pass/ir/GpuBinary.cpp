@@ -14,6 +14,8 @@
 #include "llvm/Support/Compression.h"
 #include "llvm/Support/DataExtractor.h"
 
+#include <lz4.h>
+
 using namespace llvm;
 
 namespace proteus {
@@ -27,32 +29,14 @@ void searchBytes(StringRef Bytes, Payloads &Found) {
       Found.emplace_back(Bytes);
 }
 
-/// An LZ4 block, which is what CUDA 12 compresses with: each sequence is a run
-/// of literal bytes and a copy of earlier output.
-std::string decompressLz4(StringRef In) {
-  auto TakeByte = [&]() -> size_t {
-    uint8_t Byte = In.empty() ? 0 : In.front();
-    In = In.substr(1);
-    return Byte;
-  };
-  auto Length = [&](size_t Nibble) {
-    for (size_t More = Nibble == 15 ? 255 : 0; More == 255; Nibble += More)
-      More = TakeByte();
-    return Nibble;
-  };
-  std::string Out;
-  while (!In.empty()) {
-    size_t Token = TakeByte(), Literals = Length(Token >> 4);
-    Out += In.take_front(Literals);
-    In = In.substr(Literals);
-    size_t Distance = TakeByte();
-    Distance |= TakeByte() << 8;
-    if (Distance == 0 || Distance > Out.size())
-      break;
-    for (size_t Left = Length(Token & 15) + 4; Left != 0; --Left)
-      Out += Out[Out.size() - Distance];
-  }
-  return Out;
+/// CUDA 12 compresses an image into one LZ4 block. A damaged one gives nothing.
+std::string decompressLz4(StringRef Packed, uint64_t Size) {
+  std::string Plain(std::min<uint64_t>(Size, LZ4_MAX_INPUT_SIZE), '\0');
+  const int Length = LZ4_decompress_safe(Packed.begin(), Plain.data(),
+                                         static_cast<int>(Packed.size()),
+                                         static_cast<int>(Plain.size()));
+  Plain.resize(std::max(Length, 0));
+  return Plain;
 }
 
 void searchFatBinary(StringRef Bytes, Payloads &Found) {
@@ -72,7 +56,7 @@ void searchFatBinary(StringRef Bytes, Payloads &Found) {
               arrayRefFromStringRef(Packed), Plain, Read(At + 56, 8))))
         searchBytes(toStringRef(Plain), Found);
     } else if (Flags & Lz4Flag) {
-      searchBytes(decompressLz4(Packed), Found);
+      searchBytes(decompressLz4(Packed, Read(At + 56, 8)), Found);
     } else {
       searchBytes(Image, Found);
     }

@@ -9,4 +9,5 @@ proteus_add_part(cache
     Ledger.cpp
     Pending.cpp
     Shard.cpp
-    Store.cpp)
+    Store.cpp
+    Update.cpp)

@@ -23,8 +23,12 @@ Claim::Claim(const Folder &Root, const Digest &Key, const ClaimTimes &Times)
       hold(std::move(Lock));
       return;
     }
-    if (errno != EEXIST || !watch(Deadline))
+    if (errno != EEXIST)
       return;
+    if (!watch(Deadline)) {
+      Waited = true;
+      return;
+    }
   }
 }
 
@@ -32,8 +36,8 @@ Claim::~Claim() {
   if (!Held)
     return;
   Done.set_value();
-  if (Heart.joinable())
-    Heart.join();
+  if (Heartbeat.joinable())
+    Heartbeat.join();
   for (unsigned Earlier = 0; Earlier <= Generation; ++Earlier)
     Pending->remove(lockName(Key, Earlier));
 }
@@ -45,7 +49,7 @@ void Claim::hold(Descriptor Lock) {
 
   BlockedSignals Blocked;
   try {
-    Heart = std::thread([this, Finished = Done.get_future()] {
+    Heartbeat = std::thread([this, Finished = Done.get_future()] {
       while (Finished.wait_for(Times.Heartbeat) == std::future_status::timeout)
         Pending->touch(lockName(Key, Generation));
     });

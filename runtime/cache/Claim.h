@@ -37,6 +37,9 @@ public:
   Claim &operator=(const Claim &) = delete;
   ~Claim();
 
+  /// Whether the wait ended without the lock, although locks work here.
+  bool waitedForOther() const { return Waited; }
+
 private:
   using Clock = std::chrono::steady_clock;
 
@@ -49,9 +52,9 @@ private:
   Digest Key;
   ClaimTimes Times;
   unsigned Generation = 0;
-  bool Held = false;
+  bool Held = false, Waited = false;
   std::promise<void> Done;
-  std::thread Heart;
+  std::thread Heartbeat;
 };
 
 } // namespace proteus::cache

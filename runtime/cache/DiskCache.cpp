@@ -100,6 +100,17 @@ void DiskCache::writeRecord(const std::string &Name, std::string_view Text) {
     report(Written.failure());
 }
 
+void DiskCache::updateRecord(const std::string &Name,
+                             const cache::Edit &Change) {
+  if (!Enabled)
+    return;
+  Expected<cache::Folder> Root = Entries.createRoot();
+  Status Updated =
+      Root ? cache::update(*Root, RecordFolder, Name, Change) : Root.failure();
+  if (!Updated)
+    report(Updated.failure());
+}
+
 std::vector<std::string> DiskCache::listRecords() {
   std::optional<cache::Folder> Records = openRecords();
   if (!Records)

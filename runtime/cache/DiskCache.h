@@ -5,6 +5,7 @@
 #define PROTEUS_CACHE_DISKCACHE_H
 
 #include "cache/Store.h"
+#include "cache/Update.h"
 #include "support/Digest.h"
 #include "support/Expected.h"
 #include "support/Log.h"
@@ -69,6 +70,9 @@ public:
   /// build, and are never evicted. A name has no slash and no leading dot.
   std::optional<std::string> readRecord(const std::string &Name);
   void writeRecord(const std::string &Name, std::string_view Text);
+  /// Replaces a record by what \p Change makes of it, and never loses the
+  /// update of another thread or process. See cache::update.
+  void updateRecord(const std::string &Name, const cache::Edit &Change);
   std::vector<std::string> listRecords();
   /// Returns how many it removed.
   Expected<size_t> clearRecords();

@@ -39,10 +39,10 @@ bool isZombie(pid_t Process) {
          Report->find("\nThreads:\t1\n") != std::string::npos;
 }
 
-std::string draftName() {
+std::string draftStem() {
   static std::atomic<uint64_t> Drafts;
   const auto Now = std::chrono::system_clock::now().time_since_epoch().count();
-  return ownerName() + "." + std::to_string(Now + Drafts++) + ".draft";
+  return ownerName() + "." + std::to_string(Now + Drafts++);
 }
 
 /// The owner of a draft or a lock; nothing for a file that is not ours.
@@ -51,7 +51,7 @@ std::optional<std::string> ownerOf(const Folder &Pending,
   std::vector<std::string_view> Parts = split(Name, '.');
   if (Parts.size() != 3 || !parseUnsigned(Parts[1]))
     return std::nullopt;
-  if (Parts[2] == "draft" && Parts[0].find('-') == HostDigits)
+  if (Parts[2].ends_with("draft") && Parts[0].find('-') == HostDigits)
     return std::string(Parts[0]);
   if (Parts[2] != "lock" || !fromHex(Parts[0]))
     return std::nullopt;
@@ -100,20 +100,38 @@ Status publish(const Folder &Root, const std::string &Part,
   Expected<Folder> Pending = Root.createChild(PendingFolder);
   if (!Pending)
     return Pending.failure();
+  return Draft(*Pending, "").publish(Root, Part, Name, Bytes);
+}
 
-  // No fsync: what a crash of the node tears is caught when it is read.
-  const std::string Draft = draftName();
-  Descriptor File = Pending->createFile(Draft);
-  Status Published;
-  if (File && writeAndClose(std::move(File), Bytes)) {
-    Pending->touch(Draft);
-    Published = moveIntoPlace(*Pending, Draft, Root, Part, Name);
-  } else {
-    Published = systemFailure("write to", Root.path());
-  }
+Draft::Draft(const Folder &Pending, std::string_view Tag)
+    : Pending(Pending), Suffix("." + std::string(Tag) + "draft"),
+      Name(draftStem() + Suffix), File(Pending.createFile(Name)),
+      Error(File ? 0 : errno) {}
+
+Draft::~Draft() {
   if (!Published)
-    Pending->remove(Draft);
-  return Published;
+    Pending.remove(Name);
+}
+
+void Draft::removeRivals() const {
+  for (const std::string &Other : Pending.list())
+    if (Other.ends_with(Suffix) && Other != Name)
+      Pending.remove(Other);
+}
+
+bool Draft::removedByRival() const {
+  return Error == 0 && !Published && !Pending.info(Name);
+}
+
+Status Draft::publish(const Folder &Root, const std::string &Part,
+                      const std::string &Target, std::string_view Bytes) {
+  // No fsync: what a crash of the node tears is caught when it is read.
+  if (Error != 0 || !writeAndClose(std::move(File), Bytes))
+    return systemFailure("write to", Root.path(), Error != 0 ? Error : errno);
+  Pending.touch(Name);
+  Status Moved = moveIntoPlace(Pending, Name, Root, Part, Target);
+  Published = static_cast<bool>(Moved);
+  return Moved;
 }
 
 size_t sweep(const Folder &Root, size_t Patience) {

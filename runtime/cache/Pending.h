@@ -26,6 +26,31 @@ std::string lockName(const Digest &Key, unsigned Generation);
 Status publish(const Folder &Root, const std::string &Part,
                const std::string &Name, std::string_view Bytes);
 
+/// A file in \p Pending that is to replace another.
+class Draft {
+public:
+  /// Drafts with the same \p Tag, if it is not empty, are rivals.
+  Draft(const Folder &Pending, std::string_view Tag);
+  Draft(const Draft &) = delete;
+  Draft &operator=(const Draft &) = delete;
+  ~Draft();
+
+  /// Makes sure that no rival which exists now can be published any more.
+  void removeRivals() const;
+  bool removedByRival() const;
+
+  /// Writes \p Bytes, and renames the draft to \p Part / \p Target in \p Root.
+  Status publish(const Folder &Root, const std::string &Part,
+                 const std::string &Target, std::string_view Bytes);
+
+private:
+  const Folder &Pending;
+  std::string Suffix, Name;
+  Descriptor File;
+  int Error; ///< The errno of creating the file, or 0.
+  bool Published = false;
+};
+
 /// Removes leftovers, and gives up after seeing \p Patience files in use.
 /// Returns how many it removed.
 size_t sweep(const Folder &Root, size_t Patience = SIZE_MAX);

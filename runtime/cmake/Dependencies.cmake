@@ -1,7 +1,32 @@
-# Finds LLVM, Clang and CUDA. Defines the targets proteus_llvm and proteus_cuda,
-# and PROTEUS_CUDA_MAJOR, which is 0 in a host-only build.
+# Finds the libraries. Defines the targets proteus_nettle, proteus_lz4,
+# proteus_llvm and proteus_cuda, and PROTEUS_CUDA_MAJOR, which is 0 in a
+# host-only build.
 
 find_package(Threads REQUIRED)
+
+find_package(nlohmann_json 3.10 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  message(FATAL_ERROR "nlohmann's JSON library was not found. Install "
+                      "nlohmann-json3-dev, or add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+
+# The static library is preferred, so that an install can be copied to machines
+# that lack it. Its symbols stay hidden from a program that has its own copy.
+function(proteus_find_library name header package)
+  find_path(PROTEUS_${name}_INCLUDE_DIR ${header})
+  find_library(PROTEUS_${name}_LIBRARY NAMES lib${name}.a ${name})
+  if(NOT PROTEUS_${name}_INCLUDE_DIR OR NOT PROTEUS_${name}_LIBRARY)
+    message(FATAL_ERROR "lib${name} was not found. Install ${package}, or add "
+                        "its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+  add_library(proteus_${name} INTERFACE)
+  target_include_directories(proteus_${name} SYSTEM INTERFACE
+                             ${PROTEUS_${name}_INCLUDE_DIR})
+  target_link_libraries(proteus_${name} INTERFACE ${PROTEUS_${name}_LIBRARY})
+  target_link_options(proteus_${name} INTERFACE LINKER:--exclude-libs=lib${name}.a)
+endfunction()
+proteus_find_library(nettle nettle/sha2.h nettle-dev)
+proteus_find_library(lz4 lz4.h liblz4-dev)
 
 find_package(LLVM 22.1 CONFIG QUIET HINTS /usr/lib/llvm-22)
 if(NOT LLVM_FOUND)

@@ -25,7 +25,7 @@ add_library(proteus_base INTERFACE)
 target_include_directories(proteus_base INTERFACE ${PROJECT_SOURCE_DIR}/runtime
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(proteus_base INTERFACE proteus_cuda Threads::Threads
-                      ${CMAKE_DL_LIBS})
+                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 # Parsing these is most of the time that a file of the runtime takes to compile,
 # so all parts share one precompiled header.

@@ -3,6 +3,7 @@
 #include "compile/Services.h"
 #include "format/Reasons.h"
 #include "launch/Stopwatch.h"
+#include "support/Json.h"
 #include "support/SlowPath.h"
 
 namespace proteus {

@@ -4,6 +4,7 @@
 #include "format/Reasons.h"
 #include "format/Wire.h"
 #include "launch/Stopwatch.h"
+#include "support/Json.h"
 #include "support/SlowPath.h"
 
 namespace proteus {

@@ -4,7 +4,7 @@
 #define PROTEUS_POLICY_RECORD_H
 
 #include "cache/DiskCache.h"
-#include "support/Json.h"
+#include "support/JsonFwd.h"
 
 namespace proteus {
 
@@ -17,7 +17,7 @@ public:
 
   const std::string &name() const { return Name; }
   /// Null if there was no readable file.
-  const json::Value &found() const { return Found; }
+  const json::Value &found() const { return *Found; }
 
   /// Leaves alone a file of a newer format than that of \p Contents.
   void write(const json::Value &Contents) const;
@@ -25,7 +25,7 @@ public:
 private:
   DiskCache &Cache;
   std::string Name;
-  json::Value Found;
+  std::shared_ptr<const json::Value> Found;
 };
 
 /// Null unless the record \p Name holds JSON.

@@ -4,6 +4,8 @@
 
 #include "policy/Trials.h"
 
+#include "support/Json.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -25,12 +27,11 @@ double ranked(std::vector<double> Values, size_t Rank) {
 }
 
 double number(const json::Value &Given) {
-  const double *Number = Given.as<double>();
-  return Number ? std::clamp(*Number, 0.0, 1e15) : 0;
+  return Given.is_number() ? std::clamp(Given.get<double>(), 0.0, 1e15) : 0;
 }
 
 std::string text(const json::Value &Given) {
-  return Given.as<std::string>() ? *Given.as<std::string>() : "";
+  return Given.is_string() ? Given.get<std::string>() : "";
 }
 
 Candidate named(std::string Name, uint32_t MinBlocksPerSM = 0,
@@ -142,34 +143,42 @@ json::Value Trials::toJson() const {
 }
 
 std::optional<Trials> Trials::fromJson(const json::Value &Saved) {
-  const auto *List = Saved["candidates"].as<json::Array>();
-  if (number(Saved["format"]) != Format || text(Saved["kind"]) != "tuning" ||
-      !List || List->size() <= AheadOfTime)
+  const auto *List =
+      json::member(Saved, "candidates").get_ptr<const json::Array *>();
+  if (number(json::member(Saved, "format")) != Format ||
+      text(json::member(Saved, "kind")) != "tuning" || !List ||
+      List->size() <= AheadOfTime)
     return std::nullopt;
   auto Count = [](const json::Value &Given) {
     return static_cast<uint32_t>(std::min(number(Given), 1024.0));
   };
-  Trials Read({text(Saved["kernel"]), text(Saved["symbol"]),
-               text(Saved["device"]), text(Saved["values"]),
-               Count(Saved["threads"])});
-  Read.Heat = number(Saved["heat_ms"]);
-  Read.ReferenceBlocks = static_cast<uint64_t>(number(Saved["blocks"]));
+  Trials Read(
+      {text(json::member(Saved, "kernel")), text(json::member(Saved, "symbol")),
+       text(json::member(Saved, "device")), text(json::member(Saved, "values")),
+       Count(json::member(Saved, "threads"))});
+  Read.Heat = number(json::member(Saved, "heat_ms"));
+  Read.ReferenceBlocks =
+      static_cast<uint64_t>(number(json::member(Saved, "blocks")));
   Read.Candidates.clear();
   for (const json::Value &Entry : *List) {
-    const auto *Unroll = std::ranges::find(UnrollNames, text(Entry["unroll"]));
-    const auto *Times = Entry["ms"].as<json::Array>();
-    const bool *Dropped = Entry["dropped"].as<bool>();
+    const auto *Unroll =
+        std::ranges::find(UnrollNames, text(json::member(Entry, "unroll")));
+    const auto *Times =
+        json::member(Entry, "ms").get_ptr<const json::Array *>();
+    const bool *Dropped =
+        json::member(Entry, "dropped").get_ptr<const bool *>();
     if (Unroll == UnrollNames.end() || !Times || !Dropped)
       return std::nullopt;
     Candidate &C = Read.Candidates.emplace_back(
-        named(text(Entry["name"]), Count(Entry["min_blocks_per_sm"]),
+        named(text(json::member(Entry, "name")),
+              Count(json::member(Entry, "min_blocks_per_sm")),
               static_cast<Unrolling>(Unroll - UnrollNames.begin())));
     C.Dropped = *Dropped;
     for (const json::Value &Time : *Times)
       C.Milliseconds.push_back(number(Time));
   }
-  if (Saved["winner"].as<double>())
-    Read.Winner = Count(Saved["winner"]);
+  if (json::member(Saved, "winner").is_number())
+    Read.Winner = Count(json::member(Saved, "winner"));
   if (Read.Winner.value_or(0) >= Read.Candidates.size())
     return std::nullopt;
   return Read;

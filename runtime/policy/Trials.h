@@ -5,7 +5,7 @@
 #define PROTEUS_POLICY_TRIALS_H
 
 #include "format/Request.h"
-#include "support/Json.h"
+#include "support/JsonFwd.h"
 
 #include <optional>
 

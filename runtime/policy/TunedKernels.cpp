@@ -15,23 +15,22 @@ namespace {
 using Expectation = std::string;
 
 Expectation readSwitch(const json::Value &Given, bool &Into) {
-  if (!Given.as<bool>())
+  if (!Given.is_boolean())
     return "true or false";
-  Into = *Given.as<bool>();
+  Into = Given.get<bool>();
   return {};
 }
 
 Expectation readNumber(const json::Value &Given, unsigned Most, auto &Into) {
-  const double *Number = Given.as<double>();
-  if (!Number || *Number < 0 || *Number > Most ||
-      *Number != std::floor(*Number))
+  const double Number = Given.is_number() ? Given.get<double>() : -1;
+  if (Number < 0 || Number > Most || Number != std::floor(Number))
     return "a whole number from 0 to " + std::to_string(Most);
-  Into = static_cast<unsigned>(*Number);
+  Into = static_cast<unsigned>(Number);
   return {};
 }
 
 Expectation readOptLevel(const json::Value &Given, char &Into) {
-  const auto *Text = Given.as<std::string>();
+  const auto *Text = Given.get_ptr<const std::string *>();
   if (unsigned Level = 0; readNumber(Given, 3, Level).empty())
     Into = static_cast<char>('0' + Level);
   else if (Text && Text->size() == 1 && Text->find_first_of("0123sz") == 0)
@@ -42,7 +41,7 @@ Expectation readOptLevel(const json::Value &Given, char &Into) {
 }
 
 Expectation readUnrolling(const json::Value &Given, Unrolling &Into) {
-  const auto *Text = Given.as<std::string>();
+  const auto *Text = Given.get_ptr<const std::string *>();
   if (!Text || (*Text != "less" && *Text != "more"))
     return R"("less" or "more")";
   Into = *Text == "less" ? Unrolling::Less : Unrolling::More;
@@ -71,8 +70,8 @@ std::string readSetting(const std::string &Name, const json::Value &Given,
     Wanted = readNumber(Given, 32, Into.Code.MinBlocksPerSM);
   else if (Name == "Unroll")
     Wanted = readUnrolling(Given, Into.Code.Unroll);
-  else if (Name == "Pipeline" && Given.as<std::string>())
-    Into.Code.Pipeline = *Given.as<std::string>();
+  else if (Name == "Pipeline" && Given.is_string())
+    Into.Code.Pipeline = Given.get<std::string>();
   else if (Name == "Pipeline")
     Wanted = "a string";
   else if (Name != "CodeGen")
@@ -94,10 +93,6 @@ TunedKernels::TunedKernels(const Options &Opts, Log &Messages)
   auto Warn = [&](const std::string &Text) {
     Messages.warn(Text, "PROTEUS_TUNED_KERNELS: " + Text);
   };
-  auto WarnAt = [&](const json::Value &At, const std::string &Text) {
-    Warn(Path + ":" + std::to_string(At.Line) + ":" +
-         std::to_string(At.Column) + ": " + Text);
-  };
   Expected<std::string> Text = readFile(Path);
   if (!Text) {
     Warn(Text.message() + "; name a readable JSON file, or unset it");
@@ -108,18 +103,21 @@ TunedKernels::TunedKernels(const Options &Opts, Log &Messages)
     Warn(Path + ":" + Root.message() + "; the file is ignored");
     return;
   }
-  if (!Root->as<json::Object>()) {
+  auto WarnAt = [&](const json::Value &At, const std::string &Mistake) {
+    Warn(Path + ":" + json::locate(*Text, *Root, At) + ": " + Mistake);
+  };
+  if (!Root->is_object()) {
     WarnAt(*Root, "expected an object from kernel names to settings");
     return;
   }
-  for (const auto &[Kernel, Entry] : *Root->as<json::Object>()) {
-    if (!Entry.as<json::Object>()) {
+  for (const auto &[Kernel, Entry] : Root->items()) {
+    if (!Entry.is_object()) {
       WarnAt(Entry, "expected an object of settings for " + Kernel);
       continue;
     }
     KernelSettings Settings = Defaults;
     Settings.FromFile = true;
-    for (const auto &[Name, Given] : *Entry.as<json::Object>())
+    for (const auto &[Name, Given] : Entry.items())
       if (std::string Mistake = readSetting(Name, Given, Settings);
           !Mistake.empty())
         WarnAt(Given, Mistake);

@@ -1,5 +1,7 @@
 #include "policy/Watcher.h"
 
+#include "support/Json.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -74,15 +76,14 @@ json::Value Watcher::save(const std::string &Kernel) const {
 }
 
 void Watcher::restore(const json::Value &Saved) {
-  const double *Version = Saved["format"].as<double>();
-  const auto *Changing = Saved["changing"].as<json::Array>();
-  if (!Version || *Version != Format || !Changing)
+  const json::Value &Changing = json::member(Saved, "changing");
+  if (json::member(Saved, "format") != Format || !Changing.is_array())
     return;
   WasHot = true;
-  for (const json::Value &Entry : *Changing)
-    if (const double *Index = Entry["index"].as<double>();
-        Index && *Index >= 0 && *Index < static_cast<double>(Histories.size()))
-      Histories[static_cast<size_t>(*Index)].SteadyFrom = SteadyLaunches;
+  for (const json::Value &Entry : Changing)
+    if (const json::Value &Index = json::member(Entry, "index");
+        Index.is_number_integer() && Index.get<size_t>() < Histories.size())
+      Histories[Index.get<size_t>()].SteadyFrom = SteadyLaunches;
 }
 
 } // namespace proteus

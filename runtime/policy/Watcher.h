@@ -5,7 +5,7 @@
 #define PROTEUS_POLICY_WATCHER_H
 
 #include "format/Payload.h"
-#include "support/Json.h"
+#include "support/JsonFwd.h"
 
 #include <atomic>
 

@@ -137,16 +137,15 @@ std::optional<std::vector<std::string>>
 headersInTrace(const std::string &Path) {
   Expected<std::string> Text = readFile(Path);
   Expected<json::Value> Trace = Text ? json::parse(*Text) : Text.failure();
-  const auto *Events =
-      Trace ? (*Trace)["traceEvents"].as<json::Array>() : nullptr;
-  if (!Events)
+  if (!Trace)
     return std::nullopt;
   std::vector<std::string> Headers;
-  for (const json::Value &Event : *Events) {
-    const auto *Name = Event["name"].as<std::string>();
-    const auto *Header = Event["args"]["detail"].as<std::string>();
-    if (Name && Header && *Name == "Processing Header File")
-      Headers.push_back(*Header);
+  for (const json::Value &Event : json::member(*Trace, "traceEvents")) {
+    const json::Value &Header =
+        json::member(json::member(Event, "args"), "detail");
+    if (Header.is_string() &&
+        json::member(Event, "name") == "Processing Header File")
+      Headers.push_back(Header.get<std::string>());
   }
   if (std::erase(Headers, "__nv_nvrtc_builtin_header.h") == 0)
     return std::nullopt;

@@ -1,6 +1,7 @@
 #include "report/Report.h"
 
 #include "support/Files.h"
+#include "support/Json.h"
 #include "support/Text.h"
 
 #include <cmath>
@@ -9,7 +10,7 @@ namespace proteus {
 namespace {
 
 std::string count(const json::Value &Number) {
-  return formatFixed(*Number.as<double>(), 0);
+  return formatFixed(Number.get<double>(), 0);
 }
 
 } // namespace
@@ -59,7 +60,7 @@ void FunctionRecord::advise(const std::string &Sentence) {
 
 void FunctionRecord::noteTuning(const std::string &Id, json::Value Entry) {
   auto Lock = lockRuntime();
-  Tuning[Id] = std::move(Entry);
+  Tuning[Id] = std::make_shared<json::Value>(std::move(Entry));
 }
 
 void FunctionRecord::resetCounts() {
@@ -97,7 +98,7 @@ json::Value FunctionRecord::toJson() const {
                      {"arguments", std::move(Arguments)},
                      {"advice", json::Array(Advice.begin(), Advice.end())}};
   for (const auto &[Id, Trial] : Tuning)
-    Trials.push_back(Trial);
+    Trials.push_back(*Trial);
   if (!Trials.empty())
     Entry.emplace_back("tuning", std::move(Trials));
   return Entry;
@@ -138,16 +139,17 @@ void Report::finish() {
                                 "; set PROTEUS_REPORT to a writable file");
 }
 
-void Report::printSummaries(const json::Array &Functions) const {
+void Report::printSummaries(const json::Value &Functions) const {
   double Compiled = 0, DiskHits = 0, Milliseconds = 0;
   for (const json::Value &F : Functions) {
-    Compiled += *F["compiled"].as<double>();
-    DiskHits += *F["disk_hits"].as<double>();
-    Milliseconds += *F["compile_ms"].as<double>();
+    Compiled += F.at("compiled").get<double>();
+    DiskHits += F.at("disk_hits").get<double>();
+    Milliseconds += F.at("compile_ms").get<double>();
     if (Trace.KernelTrace)
-      Messages.print(*F["name"].as<std::string>() + ": " + count(F["calls"]) +
-                     " calls, " + count(F["specialized_calls"]) +
-                     " specialized, " + count(F["variants"]) + " variants");
+      Messages.print(F.at("name").get<std::string>() + ": " +
+                     count(F.at("calls")) + " calls, " +
+                     count(F.at("specialized_calls")) + " specialized, " +
+                     count(F.at("variants")) + " variants");
   }
   if (Trace.CacheStats)
     Messages.print("cache: " + count(DiskHits) + " disk hits, " +

@@ -5,12 +5,13 @@
 #define PROTEUS_REPORT_REPORT_H
 
 #include "format/Arguments.h"
-#include "support/Json.h"
+#include "support/JsonFwd.h"
 #include "support/Log.h"
 #include "support/Options.h"
 #include "support/Table.h"
 
 #include <map>
+#include <memory>
 #include <set>
 
 namespace proteus {
@@ -76,7 +77,7 @@ private:
   double CompileMs = 0;
   std::map<std::string, std::set<std::string>> ValuesSeen;
   std::set<std::string> Advice;
-  std::map<std::string, json::Value> Tuning;
+  std::map<std::string, std::shared_ptr<const json::Value>> Tuning;
 };
 
 class Report {
@@ -97,7 +98,7 @@ public:
   void finish();
 
 private:
-  void printSummaries(const json::Array &Functions) const;
+  void printSummaries(const json::Value &Functions) const;
 
   std::string Path;
   TraceTopics Trace;

@@ -11,3 +11,4 @@ proteus_add_part(support
     Subprocess.cpp
     Text.cpp
     TimeTrace.cpp)
+target_link_libraries(proteus_support PRIVATE proteus_nettle)

@@ -12,8 +12,6 @@ namespace proteus {
 using Digest = std::array<uint8_t, 32>;
 
 Digest sha256(std::string_view Bytes);
-/// What sha256() does on a CPU without the SHA extensions.
-Digest sha256Portable(std::string_view Bytes);
 
 std::string toHex(const Digest &D);
 /// Takes exactly what toHex() gives.

@@ -1,52 +1,29 @@
-// JSON for reports and tuning files. The runtime links no LLVM, so it cannot
-// use llvm::json.
+// nlohmann's JSON library, with errors as values. Headers include JsonFwd.h.
 
 #ifndef PROTEUS_SUPPORT_JSON_H
 #define PROTEUS_SUPPORT_JSON_H
 
 #include "support/Expected.h"
+#include "support/JsonFwd.h"
 
-#include <concepts>
-#include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
+#include <nlohmann/json.hpp>
 
 namespace proteus::json {
 
-class Value;
-using Array = std::vector<Value>;
-/// Members keep their order.
-using Object = std::vector<std::pair<std::string, Value>>;
-
-class Value {
-public:
-  Value() = default;
-  Value(bool Truth) : Data(Truth) {}
-  Value(double Number) : Data(Number) {}
-  Value(std::integral auto Number) : Data(static_cast<double>(Number)) {}
-  Value(const char *Text) : Data(std::string(Text)) {}
-  Value(std::string Text) : Data(std::move(Text)) {}
-  Value(Array Items) : Data(std::move(Items)) {}
-  Value(Object Members) : Data(std::move(Members)) {}
-
-  /// Null unless this holds a T: bool, double, std::string, Array or Object.
-  template <typename T> const T *as() const { return std::get_if<T>(&Data); }
-  bool isNull() const { return Data.index() == 0; }
-  /// The member \p Name, or a null value.
-  const Value &operator[](std::string_view Name) const;
-
-  /// Where a parsed value starts, from 1.
-  unsigned Line = 0, Column = 0;
-
-private:
-  std::variant<std::monostate, bool, double, std::string, Array, Object> Data;
-};
+using Array = Value::array_t;
+using Object = Value::object_t;
 
 /// Takes a byte-order mark and any line ends. A failure starts "LINE:COLUMN: ".
 Expected<Value> parse(std::string_view Text);
 
-/// Indented, with a final newline.
+/// "LINE:COLUMN" of \p Part, which refers into \p Root, parsed from \p Text.
+std::string locate(std::string_view Text, const Value &Root, const Value &Part);
+
+/// The member \p Name, or a null value. The library's operator[] must not be
+/// used for reading: it is undefined for a member that a file lacks.
+const Value &member(const Value &Owner, std::string_view Name);
+
+/// Indented, with a final newline. Bytes that are not UTF-8 are replaced.
 std::string print(const Value &Root);
 
 } // namespace proteus::json

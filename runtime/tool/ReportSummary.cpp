@@ -14,8 +14,11 @@ namespace {
 /// reports of other versions merge too.
 class ReportReader {
 public:
-  std::vector<FunctionSummary> functions(const json::Value &Root) {
-    if (Root["functions"].isNull())
+  ReportReader(std::string_view Text, const json::Value &Root)
+      : Text(Text), Root(Root) {}
+
+  std::vector<FunctionSummary> functions() {
+    if (json::member(Root, "functions").is_null())
       reject(Root, "this is not a Proteus report: it has no \"functions\"");
     std::vector<FunctionSummary> All;
     for (const json::Value &Entry : list(Root, "functions"))
@@ -50,7 +53,7 @@ private:
                    text(Item, "choice")}] = {amount(Item, "aot_ms"),
                                              amount(Item, "best_ms"), 1};
     for (const json::Value &Item : list(Entry, "advice")) {
-      if (const auto *Sentence = Item.as<std::string>())
+      if (const auto *Sentence = Item.get_ptr<const std::string *>())
         Read.Advice.insert(*Sentence);
       else
         reject(Item, "advice must be a string");
@@ -60,52 +63,59 @@ private:
 
   void reject(const json::Value &At, const std::string &Why) {
     if (!Error)
-      Error = Failure{std::to_string(At.Line) + ":" +
-                      std::to_string(At.Column) + ": " + Why};
+      Error = Failure{json::locate(Text, Root, At) + ": " + Why};
   }
 
   void require(const json::Value &Owner,
                std::initializer_list<std::string> Names) {
     for (const std::string &Name : Names)
-      if (Owner[Name].isNull())
+      if (json::member(Owner, Name).is_null())
         reject(Owner, "expected an object with \"" + Name + "\"");
   }
 
-  template <typename T>
-  T member(const json::Value &Owner, const std::string &Name,
-           const char *Type) {
-    const json::Value &Member = Owner[Name];
-    if (const T *Typed = Member.as<T>())
-      return *Typed;
-    // A missing member has no place, unlike one that is written as null.
-    if (Member.Line != 0)
+  /// Null if the member is missing or is not of the type.
+  const json::Value &member(const json::Value &Owner, const std::string &Name,
+                            bool (json::Value::*IsOfType)() const,
+                            const char *Type) {
+    static const json::Value Null;
+    const json::Value &Member = json::member(Owner, Name);
+    if ((Member.*IsOfType)())
+      return Member;
+    if (Owner.contains(Name))
       reject(Member, "\"" + Name + "\" must be " + Type);
-    return {};
+    return Null;
   }
 
-  json::Array list(const json::Value &Owner, const std::string &Name) {
-    return member<json::Array>(Owner, Name, "a list");
+  const json::Value &list(const json::Value &Owner, const std::string &Name) {
+    return member(Owner, Name, &json::Value::is_array, "a list");
   }
 
   std::string text(const json::Value &Owner, const std::string &Name) {
-    return member<std::string>(Owner, Name, "a string");
+    const json::Value &Given =
+        member(Owner, Name, &json::Value::is_string, "a string");
+    return Given.is_null() ? "" : Given.get<std::string>();
   }
 
   double amount(const json::Value &Owner, const std::string &Name) {
-    auto Number = member<double>(Owner, Name, "a number");
+    const json::Value &Given =
+        member(Owner, Name, &json::Value::is_number, "a number");
+    const double Number = Given.is_null() ? 0 : Given.get<double>();
     if (Number >= 0 && Number < 0x1p63)
       return Number;
-    reject(Owner[Name], "\"" + Name + "\" is out of range");
+    reject(json::member(Owner, Name), "\"" + Name + "\" is out of range");
     return 0;
   }
 
   uint64_t count(const json::Value &Owner, const std::string &Name) {
     double Number = amount(Owner, Name);
     if (Number != std::trunc(Number))
-      reject(Owner[Name], "\"" + Name + "\" must be a whole number");
+      reject(json::member(Owner, Name),
+             "\"" + Name + "\" must be a whole number");
     return static_cast<uint64_t>(Number);
   }
 
+  std::string_view Text;
+  const json::Value &Root;
   std::optional<Failure> Error;
 };
 
@@ -139,8 +149,8 @@ Status ReportSummary::add(std::string_view Text) {
   Expected<json::Value> Root = json::parse(Text);
   if (!Root)
     return Root.failure();
-  ReportReader Reader;
-  std::vector<FunctionSummary> Read = Reader.functions(*Root);
+  ReportReader Reader(Text, *Root);
+  std::vector<FunctionSummary> Read = Reader.functions();
   if (Reader.error())
     return *Reader.error();
 

@@ -4,6 +4,7 @@
 #include "policy/Record.h"
 #include "policy/Trials.h"
 #include "support/Files.h"
+#include "support/Json.h"
 #include "support/Text.h"
 #include "tool/Command.h"
 

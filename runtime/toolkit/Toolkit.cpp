@@ -90,7 +90,8 @@ std::optional<Version> versionInJson(std::string_view Text) {
   if (!Root)
     return std::nullopt;
   for (const char *Part : {"cuda", "cuda_cudart", "cuda_nvcc"})
-    if (const auto *Number = (*Root)[Part]["version"].as<std::string>())
+    if (const auto *Number = json::member(json::member(*Root, Part), "version")
+                                 .get_ptr<const std::string *>())
       return parseVersion(*Number);
   return std::nullopt;
 }

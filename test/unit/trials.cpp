@@ -2,6 +2,7 @@
 
 #include "policy/Trials.h"
 #include "Expect.h"
+#include "support/Json.h"
 
 #include <map>
 

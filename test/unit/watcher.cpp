@@ -2,6 +2,7 @@
 
 #include "policy/Watcher.h"
 #include "Expect.h"
+#include "support/Json.h"
 
 #include <set>
 
@@ -33,7 +34,7 @@ void shortKernelsMustRunOften() {
     EXPECT(launch(W, 8, 0) == (Size | Step) && !W.hot());
     Timed += W.timingWeight() != 0;
   }
-  EXPECT(Timed < 32 && !W.save("k").as<json::Object>());
+  EXPECT(Timed < 32 && W.save("k").is_null());
   launch(W, 8, 0);
   EXPECT(W.hot());
 }
