@@ -3,6 +3,7 @@ add_library(ProteusPass MODULE
   ir/Bind.cpp
   ir/DeviceCode.cpp
   ir/Dispatch.cpp
+  frontend/DisplayName.cpp
   ir/Embed.cpp
   frontend/Expressions.cpp
   ir/Extract.cpp

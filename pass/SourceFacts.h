@@ -15,9 +15,12 @@ struct SourceFacts {
   Selection Selected;
   std::string Declined;
   bool HasThis = false;
+  bool Automatic = false;
+  std::string DisplayName{};
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Kind, S.Selected, S.Declined, S.HasThis);
+    Visit(S.Kind, S.Selected, S.Declined, S.HasThis, S.Automatic,
+          S.DisplayName);
   }
 };
 
@@ -34,7 +37,10 @@ inline constexpr llvm::StringLiteral ParameterAnnotation = "proteus.parameter:";
 /// annotations only if it had some when it was first used.
 inline constexpr llvm::StringLiteral PendingAnnotation = "proteus.pending";
 
-/// Whether -force-proteus-jit-annotate-all was given.
+/// Whether -proteus-auto was given.
+bool isAutomaticBuild();
+
+/// Whether that or -force-proteus-jit-annotate-all was.
 bool annotateAllKernels();
 
 } // namespace proteus

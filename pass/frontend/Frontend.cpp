@@ -3,6 +3,7 @@
 
 #include "SourceFacts.h"
 #include "format/Wire.h"
+#include "frontend/DisplayName.h"
 #include "frontend/Select.h"
 #include "frontend/Slots.h"
 
@@ -30,7 +31,9 @@ bool hasFacts(const FunctionDecl &F) {
   });
 }
 
-void attach(FunctionDecl &F, const SourceFacts &Facts) {
+void attach(FunctionDecl &F, SourceFacts Facts) {
+  Facts.Automatic = isAutomaticBuild() && Facts.Kind == PayloadKind::Kernel;
+  Facts.DisplayName = displayName(F);
   annotate(F, FactsAnnotation + llvm::toHex(wire::encode(Facts)));
 }
 
@@ -223,7 +226,7 @@ private:
       if (Position != 0 || !Facts.HasThis)
         annotate(*F.getParamDecl(Position - Facts.HasThis),
                  ParameterAnnotation + Twine(Position));
-    attach(F, Facts);
+    attach(F, std::move(Facts));
   }
 
   const LangOptions &Language;

@@ -53,6 +53,8 @@ Payload describe(const Function &F, const SourceFacts &Facts) {
                  : F.getFnAttribute("target-cpu").getValueAsString().str();
   P.Selected = Facts.Selected;
   P.Declined = Facts.Declined;
+  P.Automatic = Facts.Automatic;
+  P.DisplayName = Facts.DisplayName;
   P.LlvmVersion = {LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR, LLVM_VERSION_PATCH};
   return P;
 }

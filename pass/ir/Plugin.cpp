@@ -20,6 +20,10 @@ namespace {
 cl::opt<bool> AnnotateAll("force-proteus-jit-annotate-all",
                           cl::desc("Treat every kernel as annotated \"jit\""));
 
+cl::opt<bool> Automatic(
+    "proteus-auto",
+    cl::desc("Annotate every kernel, and turn on the adaptive modes for it"));
+
 struct EmbedPass : PassInfoMixin<EmbedPass> {
   explicit EmbedPass(bool Optimizing) : Optimizing(Optimizing) {}
 
@@ -34,7 +38,7 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     if (M.getTargetTriple().isNVPTX()) {
       embedDeviceCode(M, All);
     } else if (M.getTargetTriple().getArch() == Triple::x86_64) {
-      if (registerKernels(M) || All.Any || AnnotateAll)
+      if (registerKernels(M) || All.Any || annotateAllKernels())
         redirectLaunches(M);
       embedHostFunctions(M, All);
     }
@@ -68,7 +72,8 @@ void registerPasses(PassBuilder &Builder) {
 
 } // namespace
 
-bool annotateAllKernels() { return AnnotateAll; }
+bool isAutomaticBuild() { return Automatic; }
+bool annotateAllKernels() { return AnnotateAll || Automatic; }
 
 } // namespace proteus
 

@@ -1,12 +1,13 @@
-# add_proteus(TARGET [FORCE_JIT_ANNOTATE_ALL])
+# add_proteus(TARGET [AUTO] [FORCE_JIT_ANNOTATE_ALL])
 #
 # Compiles the C, C++ and CUDA sources of TARGET with the Proteus pass and links
 # it with the runtime. FORCE_JIT_ANNOTATE_ALL treats every kernel as annotated.
+# AUTO does too, and turns on the adaptive modes for them.
 function(add_proteus target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg FORCE_JIT_ANNOTATE_ALL "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "AUTO;FORCE_JIT_ANNOTATE_ALL" "" "")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "add_proteus: unknown argument "
-      "${arg_UNPARSED_ARGUMENTS}. The only option is FORCE_JIT_ANNOTATE_ALL.")
+      "${arg_UNPARSED_ARGUMENTS}. The options are AUTO and FORCE_JIT_ANNOTATE_ALL.")
   endif()
   if(NOT TARGET ${target})
     message(FATAL_ERROR "add_proteus: there is no target named ${target}. "
@@ -18,6 +19,9 @@ function(add_proteus target)
   # The depfile entry recompiles the sources when Proteus changes.
   set(options "-fpass-plugin=${plugin}"
               "SHELL:-Xclang \"-fdepfile-entry=${plugin}\"")
+  if(arg_AUTO)
+    list(APPEND options "SHELL:-mllvm -proteus-auto")
+  endif()
   if(arg_FORCE_JIT_ANNOTATE_ALL)
     list(APPEND options "SHELL:-mllvm -force-proteus-jit-annotate-all")
   endif()

@@ -8,3 +8,6 @@ add_proteus(annotated)
 
 add_executable(forced kernels.cu)
 add_proteus(forced FORCE_JIT_ANNOTATE_ALL)
+
+add_executable(automatic kernels.cu)
+add_proteus(automatic AUTO)
