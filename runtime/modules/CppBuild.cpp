@@ -78,9 +78,7 @@ Digest keyOf(const CppSource &Source, const std::string &Arch) {
   Fields(std::string_view("C++ module"), std::string_view(buildId()),
          Source.Target, Source.Backend, Source.Code, Source.ExtraArgs, Arch,
          processServices().options().OptLevel);
-  for (const char *Variable :
-       {"CPATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS", "NVCC_CCBIN",
-        "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
+  for (const char *Variable : CompilerVariables)
     Fields(std::string(environmentValue(Variable)));
   if (contains(join(Source.ExtraArgs, " "), "=native")) {
     CompileRequest Here;

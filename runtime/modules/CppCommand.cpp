@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
 namespace proteus {
 namespace {
@@ -22,6 +24,14 @@ struct Paths {
 
 void append(Words &Command, const Words &More) {
   Command.insert(Command.end(), More.begin(), More.end());
+}
+
+Words wordsOf(const std::string &Text) {
+  std::istringstream In(Text);
+  Words Found;
+  for (std::string Word; In >> std::quoted(Word);)
+    Found.push_back(Word);
+  return Found;
 }
 
 bool hasArgument(const CppSource &Source, const Words &Prefixes) {
@@ -62,7 +72,9 @@ Words clangFlags(const CppSource &Source, const std::string &Arch,
               "-Xclang",
               Files.Headers,
               "-Xclang",
-              "-sys-header-deps"};
+              "-sys-header-deps",
+              "-Xclang",
+              "-v"};
   if (Source.Target == TargetModelType::CUDA)
     append(Flags, {"--cuda-device-only", "-c"});
   else // The module's calls to its own functions stay its own.
@@ -85,8 +97,13 @@ Words clangFlags(const CppSource &Source, const std::string &Arch,
 Words nvccFlags(const CppSource &Source, const std::string &Arch,
                 const Paths &Files) {
   const Toolkit &Kit = *orThrow(wholeToolkit());
-  Words Flags{"-Xcompiler=-iquote.", "-MD", "-MF",
-              Files.Headers,         "-MT", "module"};
+  Words Flags{"-Xcompiler=-iquote.",
+              "-Xcompiler=-Xpreprocessor,-v",
+              "-MD",
+              "-MF",
+              Files.Headers,
+              "-MT",
+              "module"};
   if (!Arch.empty())
     Flags.push_back("-arch=" + Arch);
   if (Source.Target == TargetModelType::CUDA) {
@@ -136,24 +153,66 @@ Words parseMakeRule(std::string_view Text) {
   return Found;
 }
 
-/// Notes the folders that the arguments add to the search for headers, and the
-/// files that they name: objects, archives and response files.
-void noteArguments(const Words &Args, CompileInputs &Inputs) {
-  for (size_t At = 0; At != Args.size(); ++At) {
-    const std::string &Arg = Args[At];
-    for (std::string_view Flag :
-         {"-I", "-isystem", "-iquote", "--include-path"}) {
-      if (Arg == Flag && At + 1 != Args.size())
-        Inputs.SearchPath.push_back(Args[At + 1]);
-      else if (Arg.starts_with(Flag))
-        Inputs.SearchPath.push_back(
-            Arg.substr(Flag.size() + (Arg[Flag.size()] == '=' ? 1 : 0)));
+/// Notes the files that \p Args name: objects, archives and files of options,
+/// which may name more.
+void noteFiles(const Words &Args, CompileInputs &Inputs) {
+  bool HoldsOptions = false;
+  for (const std::string &Arg : Args) {
+    Inputs.Flags.push_back(Arg);
+    std::string Parts = Arg;
+    std::ranges::replace(Parts, '=', ',');
+    for (std::string_view Part : split(Parts, ',')) {
+      std::string File(Part.substr(Part.starts_with('@') ? 1 : 0));
+      std::error_code Ignored;
+      if (!std::filesystem::is_regular_file(File, Ignored)) {
+        HoldsOptions =
+            Part == "--options-file" || Part == "-optf" || Part == "--config";
+      } else if (std::ranges::count(Inputs.Read, File) == 0) {
+        Inputs.Read.push_back(File);
+        if (Expected<std::string> Text = readFile(File);
+            Text && (HoldsOptions || Part.starts_with('@')))
+          noteFiles(wordsOf(*Text), Inputs);
+      }
     }
-    std::string File = Arg.substr(Arg.starts_with('@') ? 1 : 0);
-    if (std::error_code Ignored;
-        std::filesystem::is_regular_file(File, Ignored))
-      Inputs.Read.push_back(File);
   }
+}
+
+/// Takes out of \p Log what the preprocessor says under -v, and gives the
+/// folders in it. Thus it does not matter how an option reached the compiler.
+Words takeSearchPath(std::string &Log) {
+  Words Folders;
+  std::string Rest;
+  bool InList = false;
+  for (std::string_view Line : split(Log, '\n')) {
+    if (Line.starts_with("#include ") && Line.ends_with("starts here:"))
+      InList = true;
+    else if (Line == "End of search list.")
+      InList = false;
+    else if (InList)
+      Folders.emplace_back(trim(Line));
+    else if (Line.starts_with("ignoring ") && Line.ends_with('"'))
+      Folders.emplace_back(split(Line, '"')[1]);
+    else if (!Line.empty() && !Line.starts_with("clang -cc1 version") &&
+             !Line.starts_with("  as it is a non-system directory"))
+      Rest.append(Line).push_back('\n');
+  }
+  Log = std::move(Rest);
+  return Folders;
+}
+
+void noteInputs(const CppSource &Source, Words SearchPath,
+                CompileInputs &Inputs) {
+  Words Args = Source.ExtraArgs;
+  for (const char *Variable : CompilerVariables)
+    append(Args, wordsOf(environmentValue(Variable)));
+  noteFiles(Args, Inputs);
+  const std::string Given = join(Inputs.Flags, " ");
+  std::erase_if(SearchPath, [&](const std::string &Folder) {
+    return isSystemFolder(Folder) && !contains(Given, Folder);
+  });
+  // GCC's list goes unread where it is translated.
+  append(SearchPath, includeFolders(Inputs.Flags));
+  Inputs.SearchPath = std::move(SearchPath);
 }
 
 } // namespace
@@ -205,6 +264,7 @@ std::string runCompiler(const CppSource &Source, const std::string &Arch,
   append(Command, Source.ExtraArgs);
   processServices().log().debug(Name + ": " + join(Command, " "));
   ProgramOutput Ran = orThrow(runProgram(Command));
+  Words SearchPath = takeSearchPath(Ran.Output);
   if (Ran.Status != 0)
     throw Error(ErrorKind::Compiler,
                 Command[0] + " cannot compile " + Name + " (exit status " +
@@ -225,7 +285,7 @@ std::string runCompiler(const CppSource &Source, const std::string &Arch,
   std::erase_if(Inputs.Read, [&](const std::string &Path) {
     return Path == File || Path.starts_with(Scratch.path());
   });
-  noteArguments(Source.ExtraArgs, Inputs);
+  noteInputs(Source, std::move(SearchPath), Inputs);
   return std::move(*Built);
 }
 

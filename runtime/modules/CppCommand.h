@@ -16,6 +16,12 @@ struct CppSource {
   CppJitCompilerBackend Backend;
 };
 
+/// The variables through which a compiler takes options.
+inline constexpr std::array CompilerVariables{
+    "CPATH",      "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS",
+    "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+    "INCLUDES",   "SYSTEM_INCLUDES"};
+
 Expected<std::string> findCompiler(CppJitCompilerBackend Backend);
 
 /// The architecture to ask for. It is empty for the host, and where the extra

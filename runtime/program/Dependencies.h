@@ -21,8 +21,16 @@ struct CompileInputs {
   std::string_view Source; ///< If it may include headers.
   std::string SourceFolder = ".";
   std::vector<std::string> SearchPath;
+  std::vector<std::string> Flags; ///< They may define a header's name.
   std::vector<std::string> Read;
 };
+
+/// The folders that \p Flags add to the search for headers.
+std::vector<std::string> includeFolders(const std::vector<std::string> &Flags);
+
+/// Whether \p Folder is the system's. Those hold most of the headers that a
+/// compile reads, and searching them for new ones would slow every hit.
+bool isSystemFolder(const std::string &Folder);
 
 class Dependencies {
 public:

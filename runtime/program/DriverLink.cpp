@@ -37,6 +37,8 @@ struct Session {
     Run.ErrorLog = ErrorLog.substr(0, ErrorLog.find('\0'));
     if (Status Done = Cuda.check(Result, What.c_str()); !Done)
       throw Error(ErrorKind::Compiler, Done.message(), Run.ErrorLog);
+    if (reportsError(Run.ErrorLog))
+      throw Error(ErrorKind::Compiler, What + " failed", Run.ErrorLog);
   }
 };
 

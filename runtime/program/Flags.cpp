@@ -304,6 +304,15 @@ void checkOptions(const LinkerOptions &Options, Backend For) {
                  "; use a toolkit with nvJitLink 12.3 or later");
 }
 
+bool hasExtraFlag(const ProgramOptions &Options,
+                  std::initializer_list<std::string_view> Names) {
+  return std::ranges::any_of(Options.ExtraFlags, [&](std::string_view Flag) {
+    Flag.remove_prefix(std::min(Flag.find_first_not_of(" -"), Flag.size()));
+    return std::ranges::count(Names,
+                              Flag.substr(0, Flag.find_first_of("= "))) != 0;
+  });
+}
+
 std::string backendName(Backend Which) {
   switch (Which) {
   case Backend::Nvrtc:

@@ -21,6 +21,10 @@ std::vector<std::string> ignoredOptions(const LinkerOptions &Options,
 /// Throws, naming every field that is set and that \p For cannot honour.
 void checkOptions(const LinkerOptions &Options, Backend For);
 
+/// Whether ExtraFlags has one of \p Names, with one dash or two.
+bool hasExtraFlag(const ProgramOptions &Options,
+                  std::initializer_list<std::string_view> Names);
+
 /// Such as "NVRTC".
 std::string backendName(Backend Which);
 

@@ -65,11 +65,13 @@ const Api &api() {
 }
 
 bool createsPch(const ProgramOptions &Options) {
-  return Options.Pch || !Options.CreatePch.empty();
+  return Options.Pch || !Options.CreatePch.empty() ||
+         hasExtraFlag(Options, {"pch", "create-pch"});
 }
 
 bool involvesPch(const ProgramOptions &Options) {
-  return createsPch(Options) || !Options.UsePch.empty();
+  return createsPch(Options) || !Options.UsePch.empty() ||
+         hasExtraFlag(Options, {"use-pch"});
 }
 
 /// Where <cuda_fp16.h>, libcu++ and CUB are.
@@ -200,8 +202,9 @@ void compile(const ProgramSource &Source, ObjectKind Target,
     std::filesystem::remove(Options.DeviceTimeTrace + ".json", Ignored);
   }
 
-  (involvesPch(Options) ? compileWithPch : compileOnce)(
-      Source, Options.flags(Backend::Nvrtc), NameExpressions, Run);
+  const std::vector<std::string> Flags = Options.flags(Backend::Nvrtc);
+  (involvesPch(Options) ? compileWithPch : compileOnce)(Source, Flags,
+                                                        NameExpressions, Run);
 
   Run.Code = output(Run.Handle.get(), Target);
   for (const std::string &Expression : NameExpressions) {
@@ -218,7 +221,8 @@ void compile(const ProgramSource &Source, ObjectKind Target,
   if (auto Headers = headersInTrace(Options.DeviceTimeTrace + ".json")) {
     Inputs->Source = Source.Code;
     Inputs->SourceFolder = std::filesystem::path(Options.Name).parent_path();
-    Inputs->SearchPath = Options.IncludePath;
+    Inputs->SearchPath = includeFolders(Flags);
+    Inputs->Flags = Flags;
     Inputs->Read = std::move(*Headers);
   }
 }

@@ -17,6 +17,8 @@
 namespace proteus::nvvm {
 namespace {
 
+constexpr int InvalidOption = 7; // From nvvmResult.
+
 struct Api {
   SharedLibrary Library;
   Imported<int *, int *> GetVersion{Library, "nvvmVersion"};
@@ -127,6 +129,11 @@ void compile(const ProgramSource &Source, ObjectKind Target, BackendRun &Run) {
   PrintedText Printed;
   auto Check = [&](int Result) {
     Run.Log = api().Log.text(Handle) + Printed.text();
+    if (Result == InvalidOption)
+      throw Error(
+          ErrorKind::Compiler,
+          "libNVVM refuses an option, which is wrong or needs a newer toolkit",
+          Run.Log);
     if (Result != 0 || reportsError(Run.Log))
       throw Error(ErrorKind::Compiler,
                   "libNVVM cannot compile " + Source.Options.Name, Run.Log);

@@ -44,6 +44,7 @@ std::vector<std::string> reasonsForDigest(const ProgramSource &Source) {
     Note(!Options.PchDir.empty(), "PchDir");
     Note(!Options.ExtraFlags.empty(), "ExtraFlags");
     Note(contains(Options.Name, "/"), "a Name with a folder");
+    Note(contains(Source.Code, "__has_include(\""), "a quoted __has_include");
     Note(hasQuotedInclude(Source.Code), "a quoted #include");
   }
   return Reasons;
@@ -52,7 +53,8 @@ std::vector<std::string> reasonsForDigest(const ProgramSource &Source) {
 void checkCacheable(const ProgramSource &Source, bool FilesCovered) {
   const ProgramOptions &Options = Source.Options;
   if (Source.Kind == SourceKind::Cpp &&
-      !(Options.CreatePch + Options.Time + Options.DeviceTimeTrace).empty())
+      (!(Options.CreatePch + Options.Time + Options.DeviceTimeTrace).empty() ||
+       hasExtraFlag(Options, {"create-pch", "time", "fdevice-time-trace"})))
     throwInvalid("a compile with CreatePch, Time or DeviceTimeTrace cannot be "
                  "cached, since a hit would not write their files");
   if (FilesCovered)

@@ -11,7 +11,7 @@ inline bool contains(std::string_view Text, std::string_view Part) {
 }
 
 /// \p Text without a byte-order mark in front, and without the NULs at its end
-/// that a caller may have counted in.
+/// that a caller may have counted in. A CR alone becomes a line feed.
 std::string plainText(std::string Text);
 
 /// Whether \p Code is LLVM bitcode, bare or wrapped.

@@ -2,6 +2,7 @@
 
 #include "proteus/Program.h"
 #include "support/Files.h"
+#include "support/Text.h"
 #include "tool/Command.h"
 
 #include <cstdio>
@@ -10,22 +11,28 @@
 namespace proteus::tool {
 namespace {
 
-std::optional<SourceKind> sourceKindOf(const std::filesystem::path &File) {
-  if (File.extension() == ".cu")
+std::string endingOf(const std::filesystem::path &File) {
+  return lowercase(File.extension().string());
+}
+
+std::optional<SourceKind> sourceKindOf(const std::string &File) {
+  std::string Ending = endingOf(File);
+  if (Ending == ".cu")
     return SourceKind::Cpp;
-  if (File.extension() == ".ptx")
+  if (Ending == ".ptx")
     return SourceKind::Ptx;
-  if (File.extension() == ".ll" || File.extension() == ".bc")
+  if (Ending == ".ll" || Ending == ".bc")
     return SourceKind::Nvvm;
   return std::nullopt;
 }
 
-std::optional<ObjectKind> targetOf(const std::filesystem::path &File) {
-  if (File.extension() == ".ptx")
+std::optional<ObjectKind> targetOf(const std::string &File) {
+  std::string Ending = endingOf(File);
+  if (Ending == ".ptx")
     return ObjectKind::Ptx;
-  if (File.extension() == ".cubin")
+  if (Ending == ".cubin")
     return ObjectKind::Cubin;
-  if (File.extension() == ".ltoir")
+  if (Ending == ".ltoir")
     return ObjectKind::LtoIr;
   return std::nullopt;
 }

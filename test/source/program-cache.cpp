@@ -94,6 +94,41 @@ void tracksHeaders() {
   EXPECT(Gives("5555", 5) && Gives("5555", 5));
 }
 
+/// A header appears in front of the one that was read.
+void noticesShadowing(const std::string &Name, const std::string &Directive,
+                      const ProgramOptions &Options) {
+  CountingCache Cache;
+  Program Source(Directive + "\n__global__ void k(int *X) { *X = VALUE; }",
+                 SourceKind::Cpp, Options);
+  writeText("late/" + Name, "#define VALUE 1111");
+  for (int Round = 0; Round != 2; ++Round)
+    EXPECT(has(Source.compile(ObjectKind::Ptx, {}, Cache).code(), "1111"));
+  writeText("early/" + Name, "#define VALUE 2222");
+  EXPECT(has(Source.compile(ObjectKind::Ptx, {}, Cache).code(), "2222") &&
+         Cache.Compiles == 2);
+}
+
+void tracksEverySpelling() {
+  ProgramOptions Options = forArch();
+  Options.ExtraFlags = {"-I", "early", "--include-path=late"};
+  noticesShadowing("a.h", "#include <a.h>", Options);
+  Options.ExtraFlags = {"-I=early", "-I late"};
+  noticesShadowing("b.h", "#define S(X) #X\n#include S(b.h)", Options);
+  Options.ExtraFlags = {"-Iearly", "-Ilate", "-include=c.h"};
+  noticesShadowing("c.h", "", Options);
+  Options.ExtraFlags = {"-Iearly", "-DNAME=<d.h>"};
+  noticesShadowing("d.h",
+                   "#if __has_include(NAME)\n#include NAME\n"
+                   "#else\n#define VALUE 1111\n#endif",
+                   Options);
+
+  CountingCache Cache;
+  Options.ExtraFlags = {"-pch"};
+  EXPECT_THROWS(InvalidArgument, "pass an extra digest",
+                Program(FillCpp, SourceKind::Cpp, Options)
+                    .compile(ObjectKind::Ptx, {}, Cache));
+}
+
 void tracksLibdevice() {
   CountingCache Cache;
   ProgramOptions Options = forArch();
@@ -195,6 +230,7 @@ int main(int Count, char **) {
   }
   keepsNamesAndLog();
   tracksHeaders();
+  tracksEverySpelling();
   tracksLibdevice();
   makesKeys();
   precompilesHeaders();
