@@ -13,6 +13,7 @@ add_library(ProteusPass MODULE
   ir/Launches.cpp
   frontend/Markers.cpp
   ir/Plugin.cpp
+  ir/PtxasFlags.cpp
   frontend/Select.cpp
   frontend/Slots.cpp
   ir/Weaken.cpp)

@@ -5,6 +5,7 @@
 #include "ir/GpuBinary.h"
 
 #include "ir/DeviceCode.h"
+#include "ir/PtxasFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -24,9 +25,13 @@ namespace {
 using Payloads = std::vector<std::string>;
 
 void searchBytes(StringRef Bytes, Payloads &Found) {
-  for (std::string_view Bytes : findPayloads(Bytes))
-    if (decodePayload(Bytes) && !is_contained(Found, Bytes))
-      Found.emplace_back(Bytes);
+  for (std::string_view Encoded : findPayloads(Bytes))
+    if (std::optional<Payload> P = decodePayload(Encoded)) {
+      P->PtxasFlags = findPtxasFlags(Bytes);
+      if (std::string Complete = encodePayload(*P);
+          !is_contained(Found, Complete))
+        Found.push_back(std::move(Complete));
+    }
 }
 
 /// CUDA 12 compresses an image into one LZ4 block. A damaged one gives nothing.

@@ -1,67 +1,124 @@
 #include "compiler/CommandLine.h"
 
 #include "compiler/Job.h"
+#include "compiler/Pipeline.h"
+#include "compiler/TextPayload.h"
 #include "format/Names.h"
 #include "format/Wire.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <map>
+#include <set>
 
 using namespace llvm;
 
 namespace proteus {
 namespace {
 
-constexpr StringLiteral Usage =
-    R"(The compiler that libproteus.so runs. By hand:
+enum class Output : uint8_t { IR, Ptx, Object, Summary, Survey };
+enum class Overlap : uint8_t { Unknown, Same, Apart };
+enum class Filling : uint8_t { Full, Sparse };
+enum class Level : char {}; ///< As in CodeOptions::OptLevel.
 
-  proteus-compiler --print-ir FILE [--function NAME]
-      Prints the IR that is embedded in an object file or program.
-  proteus-compiler --replay FILE [--emit WHAT]
-      Repeats a compile that failed.
-  proteus-compiler --variant FILE --function NAME [OPTION...]
-      Compiles a variant, with the toolkit in CUDA_HOME and without a GPU.
+cl::OptionCategory Modes("What to do (give one)"), Facts("What is known"),
+    Choices("How to compile");
 
-  --set NAME=VALUE[,VALUE...]  A fixed value, or the elements of a fixed array
-  --block X[,Y[,Z]]            The block dimensions
-  --grid X[,Y[,Z]]             The grid dimensions
-  --arch TARGET                Such as sm_90 or x86-64-v3
-  --pointers FACTS             none (default), same (aligned, but may overlap),
-                               or apart (aligned and disjoint)
-  --occupancy KIND             full (default), or sparse for a small grid
-  --registers N                How many the ahead-of-time kernel has
-  --copied-constants N         How many __constant__ variables to copy
-  --opt LEVEL                  0, 1, 2, 3 (default), s or z
-  --unroll AMOUNT              less or more
-  --min-blocks N               Blocks that must fit a multiprocessor
-  --emit WHAT                  ir (default), ptx, object, summary or survey
-)";
+cl::opt<std::string> PrintFile(
+    "print-ir", cl::cat(Modes), cl::value_desc("file"),
+    cl::desc("Print the IR that is embedded in an object file or program"));
+cl::opt<std::string> ReplayFile("replay", cl::cat(Modes),
+                                cl::value_desc("file"),
+                                cl::desc("Repeat a compile that failed"));
+cl::opt<std::string> VariantFile(
+    "variant", cl::cat(Modes), cl::value_desc("file"),
+    cl::desc("Compile a variant from an object file, a program or a .ll file, "
+             "with the toolkit in CUDA_HOME and without a GPU"));
+cl::opt<bool> ListPasses("list-passes", cl::cat(Modes),
+                         cl::desc("Print the passes in order"));
 
-using Flags = std::multimap<StringRef, StringRef>;
+cl::opt<std::string>
+    FunctionName("function", cl::cat(Facts), cl::value_desc("name"),
+                 cl::desc("The function (default: the first)"));
+cl::list<std::string>
+    Settings("set", cl::cat(Facts), cl::value_desc("name=value,..."),
+             cl::desc("A fixed value, or the elements of a fixed array"));
+cl::list<unsigned> Block("block", cl::cat(Facts), cl::CommaSeparated,
+                         cl::value_desc("x,y,z"),
+                         cl::desc("The block dimensions"));
+cl::list<unsigned> Grid("grid", cl::cat(Facts), cl::CommaSeparated,
+                        cl::value_desc("x,y,z"),
+                        cl::desc("The grid dimensions"));
+cl::opt<std::string> Arch("arch", cl::cat(Facts), cl::value_desc("target"),
+                          cl::desc("Such as sm_90 or x86-64-v3"));
+cl::opt<Overlap> Pointers(
+    "pointers", cl::cat(Facts), cl::desc("The pointer arguments"),
+    cl::values(
+        clEnumValN(Overlap::Unknown, "none", "Nothing is known (default)"),
+        clEnumValN(Overlap::Same, "same", "Aligned, but they may overlap"),
+        clEnumValN(Overlap::Apart, "apart", "Aligned and disjoint")));
+cl::opt<Filling> Occupancy(
+    "occupancy", cl::cat(Facts), cl::desc("How much of the GPU the grid fills"),
+    cl::values(clEnumValN(Filling::Full, "full", "All of it (default)"),
+               clEnumValN(Filling::Sparse, "sparse", "Little")));
+cl::opt<unsigned> Registers("registers", cl::cat(Facts),
+                            cl::desc("How many the ahead-of-time kernel has"));
 
-StringRef flag(const Flags &Given, StringRef Name, StringRef Default = "") {
-  auto Found = Given.find(Name);
-  return Found == Given.end() ? Default : Found->second;
-}
+cl::opt<unsigned>
+    CopiedConstants("copied-constants", cl::cat(Choices),
+                    cl::desc("How many __constant__ variables to copy"));
+cl::opt<Level> OptLevel("opt", cl::cat(Choices), cl::init(Level{'3'}),
+                        cl::desc("The level of IR optimization"),
+                        cl::values(clEnumValN('0', "0", "None"),
+                                   clEnumValN('1', "1", "As -O1"),
+                                   clEnumValN('2', "2", "As -O2"),
+                                   clEnumValN('3', "3", "As -O3 (default)"),
+                                   clEnumValN('s', "s", "As -Os"),
+                                   clEnumValN('z', "z", "As -Oz")));
+cl::opt<Unrolling> Unroll(
+    "unroll", cl::cat(Choices), cl::desc("How much to unroll"),
+    cl::values(clEnumValN(Unrolling::Less, "less", "No loop"),
+               clEnumValN(Unrolling::More, "more", "With larger budgets")));
+cl::opt<unsigned> MinBlocks("min-blocks", cl::cat(Choices),
+                            cl::desc("Blocks that must fit a multiprocessor"));
+cl::opt<std::string> Ptxas("ptxas", cl::cat(Choices), cl::value_desc("path"),
+                           cl::desc("Another assembler than the toolkit's"));
+cl::list<std::string> Disabled("disable", cl::cat(Choices), cl::CommaSeparated,
+                               cl::value_desc("pass,..."),
+                               cl::desc("Leave these passes out"));
+cl::opt<std::string>
+    OnlyPasses("run", cl::cat(Choices), cl::value_desc("pipeline"),
+               cl::desc("Run only this textual pipeline, in which a pass of "
+                        "ours is proteus-NAME"));
+cl::list<std::string> DumpAfter(
+    "dump-after", cl::cat(Choices), cl::CommaSeparated,
+    cl::value_desc("pass,..."),
+    cl::desc(
+        "Print the IR on standard error after these passes, or after all"));
+cl::opt<bool> TimeEach("time-each", cl::cat(Choices),
+                       cl::desc("Give the time of each pass in a summary"));
+cl::opt<Output> Emit(
+    "emit", cl::cat(Choices), cl::desc("What to print"),
+    cl::values(clEnumValN(Output::IR, "ir", "The final IR (default)"),
+               clEnumValN(Output::Ptx, "ptx", "PTX"),
+               clEnumValN(Output::Object, "object",
+                          "A cubin or an object file"),
+               clEnumValN(Output::Summary, "summary",
+                          "Registers, footprints and the time of each stage"),
+               clEnumValN(Output::Survey, "survey",
+                          "The scalars that are worth fixing")));
 
-uint32_t number(StringRef Text) {
-  uint32_t Value = 0;
-  return Text.getAsInteger(10, Value) ? 0 : Value;
-}
-
-Extent extent(StringRef Text) {
-  Extent Sizes{};
-  if (!Text.empty())
-    for (uint32_t &Size : Sizes) {
-      Size = std::max(number(Text.split(',').first), 1U);
-      Text = Text.split(',').second;
-    }
+Extent extent(ArrayRef<unsigned> Given) {
+  if (Given.empty())
+    return {};
+  Extent Sizes{1, 1, 1};
+  for (auto [Size, Number] : zip(Sizes, Given))
+    Size = std::max(Number, 1U);
   return Sizes;
 }
 
@@ -110,38 +167,45 @@ Status setValue(const Selection &Selected, StringRef Setting,
   return Failure{("the function has no value named " + Name).str()};
 }
 
-void describeLaunch(const Payload &P, const Flags &Given, CompileJob &Job) {
+void describeLaunch(const Payload &P, CompileJob &Job) {
   LaunchShape &Shape = Job.Request.Shape;
-  Shape.Block = extent(flag(Given, "--block"));
-  Shape.Grid = extent(flag(Given, "--grid"));
+  Shape.Block = extent(Block);
+  Shape.Grid = extent(Grid);
   Shape.MaxThreads = Shape.Block[0] * Shape.Block[1] * Shape.Block[2];
   Shape.FoldBlock = Shape.IndexRanges = Shape.MaxThreads != 0;
   Shape.MostThreadsInX = GridClasses.front();
-  Shape.Sparse = flag(Given, "--occupancy") == "sparse";
-  Shape.CopiedConstants = number(flag(Given, "--copied-constants"));
-  Shape.OriginalRegisters = number(flag(Given, "--registers"));
-  StringRef Facts = flag(Given, "--pointers", "none");
-  if (Facts != "none")
+  Shape.Sparse = Occupancy == Filling::Sparse;
+  Shape.CopiedConstants = CopiedConstants;
+  Shape.OriginalRegisters = Registers;
+  if (Pointers != Overlap::Unknown)
     for (auto [Index, S] : enumerate(P.Selected.Pointers))
       Job.Request.Pointers.push_back(
-          {S.Param, S.Offset, true, uint8_t(Facts == "apart" ? Index : 0)});
+          {S.Param, S.Offset, true,
+           uint8_t(Pointers == Overlap::Apart ? Index : 0)});
 
   std::string Root = sys::Process::GetEnv("CUDA_HOME").value_or("");
   Job.Context.Libdevice = Root + "/nvvm/libdevice/libdevice.10.bc";
-  if (sys::fs::can_execute(Root + "/bin/ptxas"))
+  if (!Ptxas.empty())
+    Job.Context.Ptxas = Ptxas;
+  else if (sys::fs::can_execute(Root + "/bin/ptxas"))
     Job.Context.Ptxas = Root + "/bin/ptxas";
 }
 
-Expected<CompileJob> makeJob(StringRef File, const Flags &Given) {
+Expected<CompileJob> makeJob(StringRef File) {
   std::vector<std::string_view> All = findPayloads(File);
   auto Root = find_if(All, [&](std::string_view Bytes) {
     std::optional<Payload> P = decodePayload(Bytes);
     return P && P->Kind != PayloadKind::DeviceFunction &&
-           isNamed(*P, flag(Given, "--function"));
+           isNamed(*P, FunctionName);
   });
   if (Root == All.end())
     return Failure{"no annotated function has that name"};
+  // The copy in the GPU binary lacks the flags of ptxas.
   Payload P = *decodePayload(*Root);
+  for (std::string_view Bytes : All)
+    if (std::optional<Payload> Copy = decodePayload(Bytes);
+        Copy && Copy->Digest == P.Digest && !Copy->PtxasFlags.empty())
+      *Root = Bytes;
   Gathered Needed =
       gatherImports(*Root, File, [](const Payload &) { return true; });
   if (!Needed.Declined.empty())
@@ -150,24 +214,22 @@ Expected<CompileJob> makeJob(StringRef File, const Flags &Given) {
   CompileJob Job;
   CompileRequest &Request = Job.Request;
   Request.Payloads = Needed.Payloads;
-  for (auto [Name, Setting] : make_range(Given.equal_range("--set")))
+  for (const std::string &Setting : Settings)
     if (Status Set = setValue(P.Selected, Setting, Request.Known); !Set)
       return Set.failure();
 
   bool IsHost = P.Kind == PayloadKind::Host;
-  Request.Kind = flag(Given, "--emit") == "survey" ? RequestKind::Survey
-                 : IsHost                          ? RequestKind::HostVariant
-                                                   : RequestKind::KernelVariant;
-  Request.Target =
-      flag(Given, "--arch", IsHost ? StringRef("x86-64") : P.Target);
-  Request.Options.OptLevel = flag(Given, "--opt", "3").front();
-  Request.Options.MinBlocksPerSM = number(flag(Given, "--min-blocks"));
-  Request.Options.Unroll = StringSwitch<Unrolling>(flag(Given, "--unroll"))
-                               .Case("less", Unrolling::Less)
-                               .Case("more", Unrolling::More)
-                               .Default(Unrolling::Default);
+  Request.Kind = Emit == Output::Survey ? RequestKind::Survey
+                 : IsHost               ? RequestKind::HostVariant
+                                        : RequestKind::KernelVariant;
+  Request.Target = !Arch.empty() ? Arch.getValue()
+                   : IsHost      ? "x86-64"
+                                 : P.Target;
+  Request.Options.OptLevel = static_cast<char>(OptLevel.getValue());
+  Request.Options.MinBlocksPerSM = MinBlocks;
+  Request.Options.Unroll = Unroll;
   if (!IsHost)
-    describeLaunch(P, Given, Job);
+    describeLaunch(P, Job);
   return Job;
 }
 
@@ -187,9 +249,16 @@ void printSummary(const Payload &P, const CompileResult &Result) {
     outs() << Stage.Name << ": " << Stage.Microseconds << " us\n";
 }
 
-Status compileAndPrint(CompileJob Job, StringRef What) {
-  Job.Context.WantListings = What == "ir" || What == "ptx";
-  CompileResult Result = compile(Job);
+Status compileAndPrint(CompileJob Job) {
+  Job.Context.WantListings = Emit == Output::IR || Emit == Output::Ptx;
+  append_range(Job.Request.Options.DisabledPasses, Disabled);
+  // The verifier would add to the times of a summary.
+  CompileResult Result = compile(Job, {.Passes = OnlyPasses,
+                                       .DumpAfter = DumpAfter,
+                                       .VerifyEach = Emit != Output::Summary,
+                                       .TimeEach = TimeEach});
+  if (!Result.Built.Warning.empty())
+    errs() << "proteus-compiler: warning: " << Result.Built.Warning << "\n";
   if (!Result.Error.empty())
     return Failure{Result.Error};
   if (!Result.Built.Declined.empty())
@@ -197,25 +266,25 @@ Status compileAndPrint(CompileJob Job, StringRef What) {
   Payload P = Job.Request.Payloads.empty()
                   ? Payload()
                   : *decodePayload(Job.Request.Payloads.front());
-  if (What == "summary")
+  if (Emit == Output::Summary)
     printSummary(P, Result);
-  else if (What == "object")
+  else if (Emit == Output::Object)
     outs() << Result.Built.Object;
   else
-    outs() << (What == "ptx" ? Result.Ptx : Result.IRAfter);
+    outs() << (Emit == Output::Ptx ? Result.Ptx : Result.IRAfter);
   for (uint32_t Index : Result.Built.Influential)
     outs() << P.Selected.Scalars[Index].Name << "\n";
   return {};
 }
 
 Status printIR(StringRef File, StringRef Name) {
-  std::vector<std::string_view> Seen;
+  std::set<std::string> Seen;
   for (std::string_view Bytes : findPayloads(File)) {
     std::optional<Payload> P = decodePayload(Bytes);
     // A kernel's payload is in the GPU binary too.
-    if (!P || !isNamed(*P, Name) || is_contained(Seen, Bytes))
+    if (!P || !isNamed(*P, Name) ||
+        !Seen.insert(wire::encode(P->Symbol, P->Target, P->Digest)).second)
       continue;
-    Seen.push_back(Bytes);
     outs() << "; " << P->Name << " for " << P->Target << "\n";
     if (!P->Declined.empty()) {
       outs() << "; not specialized: " << P->Declined << "\n";
@@ -230,40 +299,53 @@ Status printIR(StringRef File, StringRef Name) {
   return {};
 }
 
-Status run(StringRef Mode, const std::string &Path, const Flags &Given) {
+Status printPasses() {
+  outs() << "kernels: " << join(passNames(true), " ")
+         << "\nhost: " << join(passNames(false), " ") << "\n";
+  return {};
+}
+
+Status run() {
+  if (ListPasses)
+    return printPasses();
+  for (const std::string &Name : DumpAfter)
+    if (Name != "all" && !is_contained(passNames(true), Name) &&
+        !is_contained(passNames(false), Name))
+      return Failure{"no pass is named " + Name + "; --list-passes shows them"};
+  // Only one of them is given.
+  std::string Path = PrintFile + ReplayFile + VariantFile;
   Expected<std::string> File = readFile(Path);
+  if (File && !VariantFile.empty() && Path.ends_with(".ll"))
+    File = payloadFromText(*File, Path, FunctionName);
   if (!File)
     return File.failure();
-  if (Mode == "--print-ir")
-    return printIR(*File, flag(Given, "--function"));
+  if (!PrintFile.empty())
+    return printIR(*File, FunctionName);
   Expected<CompileJob> Job = Failure{Path + " is no job of this build"};
-  if (Mode == "--variant")
-    Job = makeJob(*File, Given);
+  if (!VariantFile.empty())
+    Job = makeJob(*File);
   else if (std::optional<CompileJob> Kept = wire::decode<CompileJob>(*File))
     Job = *Kept;
   if (!Job)
     return Job.failure();
-  return compileAndPrint(*Job, flag(Given, "--emit", "ir"));
+  return compileAndPrint(*Job);
 }
 
 } // namespace
 
-int runCommandLine(ArrayRef<StringRef> Arguments) {
-  bool Valid =
-      !Arguments.empty() && Arguments.size() % 2 == 0 &&
-      is_contained({"--print-ir", "--replay", "--variant"}, Arguments[0]);
-  Flags Given;
-  for (size_t At = 2; Valid && At != Arguments.size(); At += 2) {
-    Valid = Arguments[At].starts_with("--") && !Arguments[At + 1].empty() &&
-            Usage.contains((Arguments[At] + " ").str());
-    Given.emplace(Arguments[At], Arguments[At + 1]);
+int runCommandLine(int Count, const char *const *Words) {
+  cl::HideUnrelatedOptions({&Modes, &Facts, &Choices});
+  if (!cl::ParseCommandLineOptions(
+          Count, Words, "The compiler that libproteus.so runs\n", &errs()))
+    return 2;
+  if (PrintFile.getNumOccurrences() + ReplayFile.getNumOccurrences() +
+          VariantFile.getNumOccurrences() + ListPasses.getNumOccurrences() !=
+      1) {
+    errs() << "proteus-compiler: error: give one of --print-ir, --replay, "
+              "--variant and --list-passes; --help tells more\n";
+    return 2;
   }
-  if (!Valid) {
-    bool Asked = Arguments.size() == 1 && Arguments[0] == "--help";
-    (Asked ? outs() : errs()) << Usage;
-    return Asked ? 0 : 2;
-  }
-  Status Done = run(Arguments[0], Arguments[1].str(), Given);
+  Status Done = run();
   if (!Done)
     errs() << "proteus-compiler: error: " << Done.message() << "\n";
   return Done ? 0 : 1;

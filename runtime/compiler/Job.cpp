@@ -1,5 +1,7 @@
 #include "compiler/Job.h"
 
+#include "compiler/transforms/Optimizer.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Config/llvm-config.h"
@@ -59,9 +61,11 @@ Status run(Job &J) {
 
 } // namespace
 
-CompileResult compile(const CompileJob &Wanted) {
-  Job J(Wanted);
+CompileResult compile(const CompileJob &Wanted, const Inspection &Inspect) {
+  Job J(Wanted, Inspect);
   Status Done = run(J);
+  if (Done && !Inspect.Passes.empty())
+    J.list(J.Result.IRAfter);
   J.Result.Error = StringRef(J.Errors).trim();
   if (!Done && J.Errors.empty())
     J.Result.Error = StringRef(Done.message()).trim();
@@ -82,8 +86,8 @@ Expected<std::unique_ptr<Module>> readIR(const Payload &P,
   return std::move(*IR);
 }
 
-Job::Job(const CompileJob &Wanted)
-    : Context(Wanted.Context), Request(Wanted.Request),
+Job::Job(const CompileJob &Wanted, const Inspection &Inspect)
+    : Context(Wanted.Context), Request(Wanted.Request), Inspect(Inspect),
       StageStart(std::chrono::steady_clock::now()) {
   IRContext.setDiagnosticHandlerCallBack(collectError, &Errors);
 }
@@ -97,7 +101,7 @@ Status Job::load() {
     if (!IR)
       Problem.print(nullptr, Out, false);
   } else {
-    IRContext.setDiscardValueNames(true);
+    IRContext.setDiscardValueNames(Inspect.Passes.empty());
   }
   for (std::string_view Bytes : Request.Payloads) {
     std::optional<Payload> P = decodePayload(Bytes);
@@ -132,11 +136,27 @@ Status Job::decline(std::string Reason) {
   return {};
 }
 
-void Job::endStage(const char *Name) {
+bool Job::isFinished() const {
+  return !Result.Built.Declined.empty() || !Inspect.Passes.empty();
+}
+
+Expected<std::string> Job::emit(Optimizer &Passes) {
+  list(Result.IRAfter);
+  if (Status Valid = verify(*IR); !Valid)
+    return Valid.failure();
+  std::string Code = Passes.emit();
+  endStage("generate code");
+  if (!Errors.empty())
+    return Failure{Errors};
+  return Code;
+}
+
+void Job::endStage(std::string Name) {
   auto Now = std::chrono::steady_clock::now();
   auto Time = std::chrono::duration_cast<std::chrono::microseconds>(
       Now - std::exchange(StageStart, Now));
-  Result.Stages.push_back({Name, static_cast<uint64_t>(Time.count())});
+  Result.Stages.push_back(
+      {std::move(Name), static_cast<uint64_t>(Time.count())});
 }
 
 void Job::list(std::string &Listing) const {

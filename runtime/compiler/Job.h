@@ -13,7 +13,19 @@
 
 namespace proteus {
 
-CompileResult compile(const CompileJob &Wanted);
+class Optimizer;
+
+/// How a person or a test looks into a compile.
+struct Inspection {
+  /// A textual pipeline, which runs in place of the passes and gives only IR.
+  std::string Passes;
+  /// The passes after which the IR goes to standard error, or "all".
+  std::vector<std::string> DumpAfter;
+  bool VerifyEach = false;
+  bool TimeEach = false;
+};
+
+CompileResult compile(const CompileJob &Wanted, const Inspection &Inspect = {});
 
 Expected<std::unique_ptr<llvm::Module>> readIR(const Payload &P,
                                                llvm::LLVMContext &Context);
@@ -21,19 +33,24 @@ Expected<std::unique_ptr<llvm::Module>> readIR(const Payload &P,
 /// The state of one compile.
 class Job {
 public:
-  explicit Job(const CompileJob &Wanted);
+  Job(const CompileJob &Wanted, const Inspection &Inspect);
 
   /// Reads the source, or reads and links the payloads, into IR.
   Status load();
   /// Ends the compile without an object. That is a result, not a failure.
   Status decline(std::string Reason);
+  /// Whether no code is to be generated after the passes.
+  bool isFinished() const;
   /// Records the time since the previous stage ended.
-  void endStage(const char *Name);
+  void endStage(std::string Name);
   /// Prints the IR into \p Listing, if listings are wanted.
   void list(std::string &Listing) const;
+  /// Verifies the IR, and gives PTX or an object file.
+  Expected<std::string> emit(Optimizer &Passes);
 
   const CompileContext &Context;
   const CompileRequest &Request;
+  const Inspection &Inspect;
   std::vector<Payload> Payloads;
   CompileResult Result;
   std::string Errors; ///< That LLVM has reported.

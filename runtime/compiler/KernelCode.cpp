@@ -1,28 +1,14 @@
-// Compiles for the GPU. A kernel variant goes through these steps:
-//
-//  1. The launch shape and scalars become constants, callees are inlined, and
-//     the known fields of structs and arrays follow.
-//  2. Pointer facts go on the accesses, while the IR is still close to the
-//     source and index ranges are easiest to see.
-//  3. Short loops are unrolled, and libdevice calls are folded and hoisted.
-//  4. LLVM's own pipeline runs, with libdevice inlined.
-//  5. Variables are bound, accesses share addresses and are widened, and ptxas
-//     assembles.
+// Compiles for the GPU: the passes of Pipeline.cpp, then PTX, then a cubin.
 
-#include "compiler/Addresses.h"
-#include "compiler/Alignment.h"
-#include "compiler/BindGlobals.h"
-#include "compiler/Divide.h"
-#include "compiler/LaunchShape.h"
-#include "compiler/Libdevice.h"
-#include "compiler/Math.h"
-#include "compiler/Pointers.h"
-#include "compiler/Registers.h"
-#include "compiler/SharedArrays.h"
-#include "compiler/Unroll.h"
+#include "compiler/Job.h"
+#include "compiler/Pipeline.h"
+#include "compiler/analysis/RegisterLimits.h"
+#include "compiler/ptx/Registers.h"
+#include "compiler/transforms/Libdevice.h"
+#include "compiler/transforms/Recursion.h"
+#include "compiler/transforms/Specialization.h"
+#include "format/Passes.h"
 
-#include "llvm/IR/DIBuilder.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
@@ -57,94 +43,8 @@ std::string ptxVersion(const Module &M, StringRef Otherwise) {
   return (Newest.empty() ? Otherwise : Newest).str();
 }
 
-void retarget(Module &M, StringRef Gpu, StringRef Features) {
-  for (Function &F : M) {
-    if (F.isIntrinsic())
-      continue;
-    F.addFnAttr("target-cpu", Gpu);
-    F.addFnAttr("target-features", Features);
-  }
-}
-
-/// Any fuller kind of debug information would make ptxas stop optimizing.
-void keepOnlyLineDirectives(Module &M) {
-  if (M.debug_compile_units().empty())
-    return;
-  DICompileUnit *Old = *M.debug_compile_units_begin();
-  DebugInfoFinder Finder;
-  Finder.processModule(M);
-  M.getNamedMetadata("llvm.dbg.cu")->clearOperands();
-  DIBuilder Builder(M);
-  DICompileUnit *Unit = Builder.createCompileUnit(
-      Old->getSourceLanguage(), Old->getFile(), "Proteus", true, "", 0, "",
-      DICompileUnit::DebugDirectivesOnly);
-  for (DISubprogram *Function : Finder.subprograms())
-    if (Function->getUnit())
-      Function->replaceUnit(Unit);
-  Builder.finalize();
-}
-
-Status linkMath(Job &J, Optimizer &Passes, StringRef Gpu, StringRef Features) {
-  if (Status Linked = linkLibdevice(*J.IR, J.Context.Libdevice); !Linked)
-    return Linked;
-  retarget(*J.IR, Gpu, Features);
-  keepOnlyLineDirectives(*J.IR);
-  Passes.run("nvvm-reflect");
-  J.endStage("link libdevice");
-  return {};
-}
-
-void applyToAll(Job &J, Optimizer &Passes, const Optimizer::Rewrite &Step) {
-  for (Function &F : *J.IR)
-    if (!F.isDeclaration() && !isHeldMath(&F))
-      Passes.apply(F, Step);
-}
-
-void specialize(Job &J, Function &Kernel, KnownMemory &Memory,
-                Optimizer &Passes) {
-  const CompileRequest &Request = J.Request;
-  Passes.flatten();
-  fixKernelObjects(Kernel, Request.Known, Memory);
-  Passes.addRewrite([&](Function &F, FunctionAnalysisManager &) {
-    bool Folded = Memory.fold(F);
-    return simplifyMath(F) || Folded;
-  });
-  Passes.simplify();
-  sizeSharedArrays(*J.IR);
-  Passes.apply(Kernel, [&](Function &, FunctionAnalysisManager &Analyses) {
-    J.Result.Built.Footprints =
-        applyPointerFacts(Kernel, Request.Pointers, Analyses);
-    return true;
-  });
-  // With few warps to switch to, a loop must hide its own latency, and ptxas
-  // may as well spend the registers that nobody else needs.
-  if (unrollKnownLoops(Kernel, Memory, Request, Passes) &&
-      Request.Shape.Sparse && Kernel.hasFnAttribute("nvvm.maxntid") &&
-      !Kernel.hasFnAttribute("nvvm.minctasm")) {
-    Kernel.addFnAttr("nvvm.minctasm", "1");
-    J.Result.Built.OnlyForSparse = true;
-  }
-
-  Passes.run("function(reassociate,loop-mssa(licm),early-cse<memssa>,rewrite)");
-  applyToAll(J, Passes, [](Function &F, FunctionAnalysisManager &Analyses) {
-    approximateMath(F);
-    return pairSinesAndCosines(F, Analyses.getResult<DominatorTreeAnalysis>(F));
-  });
-}
-
-void finishCode(Job &J, Optimizer &Passes) {
-  applyToAll(J, Passes, inferAlignment);
-  applyToAll(J, Passes, exposeConstants);
-  Passes.run("function(early-cse)");
-  applyToAll(J, Passes, shareAddresses);
-  Passes.run("function(load-store-vectorizer,dce)");
-  applyToAll(J, Passes, [](Function &F, FunctionAnalysisManager &) {
-    return expandConstantDivisions(F);
-  });
-}
-
-Expected<std::string> emitPtx(Optimizer &Passes) {
-  Expected<std::string> Ptx = Passes.emit();
+Expected<std::string> emitPtx(Job &J, Optimizer &Passes) {
+  Expected<std::string> Ptx = J.emit(Passes);
   if (!Ptx)
     return Ptx;
   return avoidAssemblerFaults(std::move(*Ptx));
@@ -162,6 +62,25 @@ Status keep(Job &J, std::string Ptx, Expected<Assembly> Assembled) {
   return {};
 }
 
+std::vector<std::string> ptxasFlags(const Specialization &S) {
+  std::vector<std::string> Flags = S.Payloads.front().PtxasFlags;
+  // That level is Clang's own choice for -O0, not the user's for ptxas.
+  if (S.Entry.hasFnAttribute(UnoptimizedAttribute))
+    llvm::erase(Flags, "-O=0");
+  return Flags;
+}
+
+RegisterPolicy registerPolicy(const Job &J, const Specialization &S) {
+  // Spills in a recursion take more stack at every level.
+  bool Recurses = any_of(S.IR, [](const Function &F) {
+    return F.hasFnAttribute(RecursiveAttribute);
+  });
+  return {.MayLimit = S.mayChooseRegisters() && !Recurses &&
+                      !isDisabled(J, RegisterLimitPass),
+          .KeepOccupancy = S.Synchronizes,
+          .MovesRegisters = movesRegisters(S.IR)};
+}
+
 } // namespace
 
 Status compileKernelVariant(Job &J) {
@@ -169,47 +88,26 @@ Status compileKernelVariant(Job &J) {
   const CompileRequest &Request = J.Request;
   Function &Kernel = *M.getFunction(J.Payloads.front().Symbol);
   J.Result.Built.Entry = Kernel.getName();
-  std::string Gpu = knownGpu(Request.Target, J.Payloads.front().Target);
-  std::string Features = ptxVersion(M, "");
-  Optimizer Passes(J, M.getTargetTriple(), Gpu, Features);
+  Optimizer Passes(M, Request.Options, M.getTargetTriple(),
+                   knownGpu(Request.Target, J.Payloads.front().Target),
+                   ptxVersion(M, ""));
+  Specialization S(Kernel, Request, J.Context, J.Payloads, Passes,
+                   J.Result.Built);
+  if (Status Ran = runPipeline(J, S); !Ran || J.isFinished())
+    return Ran;
 
-  if (Status Prepared = prepareGlobals(Kernel, J.Payloads); !Prepared)
-    return J.decline(Prepared.message());
-  if (Status Linked = linkMath(J, Passes, Gpu, Features); !Linked)
-    return Linked;
-  foldLaunchShape(M, Request.Shape);
-  setLaunchBounds(Kernel, Request.Shape, Request.Options);
-  fixKernelScalars(Kernel, Request.Known);
-  KnownMemory Memory;
-  if (Passes.optimizing())
-    specialize(J, Kernel, Memory, Passes);
-  sizeSharedArrays(M);
-  RegisterPolicy Policy{.Given = Kernel.hasFnAttribute("nvvm.minctasm") ||
-                                 Kernel.hasFnAttribute("nvvm.maxnreg"),
-                        .KeepOccupancy = synchronizes(M)};
-  releaseMath(M);
-  Passes.run("globaldce");
-  J.endStage("specialize");
-
-  Passes.optimize();
-  // A copy might wait for the kernels that such a one is meant to run beside.
-  if (Passes.optimizing() && !Policy.KeepOccupancy)
-    Passes.apply(Kernel, [&](Function &, FunctionAnalysisManager &Analyses) {
-      copyConstants(J, Kernel, Analyses);
-      return true;
-    });
-  Expected<std::vector<uint32_t>> Bound = bindGlobals(M, J.Payloads);
-  if (!Bound)
-    return J.decline(Bound.message());
-  J.Result.Built.Bound = std::move(*Bound);
-  if (Passes.optimizing())
-    finishCode(J, Passes);
-  J.endStage("optimize");
-  Expected<std::string> Ptx = emitPtx(Passes);
+  RegisterPolicy Policy = registerPolicy(J, S);
+  std::vector<std::string> Flags = ptxasFlags(S);
+  Expected<std::string> Ptx = emitPtx(J, Passes);
   if (!Ptx)
     return Ptx.failure();
   Expected<Assembly> Assembled =
-      assembleKernel(*Ptx, {J.Context, Request}, Policy);
+      assembleKernel(*Ptx, {J.Context, Request, Flags}, Policy);
+  // The warps count on the registers that the original's block starts with.
+  if (Policy.MovesRegisters && Assembled && !Assembled->IgnoresSetmaxnreg &&
+      Request.Shape.OriginalRegisters != 0 &&
+      Assembled->Registers != Request.Shape.OriginalRegisters)
+    return J.decline("setmaxnreg needs the original's register count");
   return keep(J, std::move(*Ptx), std::move(Assembled));
 }
 
@@ -224,16 +122,21 @@ Status compileDeviceModule(Job &J) {
   std::string Gpu = knownGpu(J.Request.Target, "sm_90");
   bool Newer = StringRef(Gpu).rtrim("af").size() > StringRef("sm_90").size();
   std::string Features = ptxVersion(*J.IR, Newer ? "" : "+ptx80");
-  Optimizer Passes(J, Triple(DeviceTriple), Gpu, Features);
-  if (Status Linked = linkMath(J, Passes, Gpu, Features); !Linked)
+  Optimizer Passes(*J.IR, J.Request.Options, Triple(DeviceTriple), Gpu,
+                   Features);
+  if (Status Linked = linkLibdevice(*J.IR, J.Context.Libdevice, Passes);
+      !Linked)
     return Linked;
+  J.endStage("link libdevice");
   releaseMath(*J.IR);
-  Passes.optimize();
+  if (Status Optimized = Passes.optimize(J.Result.Built.Warning); !Optimized)
+    return Optimized;
   J.endStage("optimize");
-  Expected<std::string> Ptx = emitPtx(Passes);
+  Expected<std::string> Ptx = emitPtx(J, Passes);
   if (!Ptx)
     return Ptx.failure();
-  return keep(J, *Ptx, assemble(*Ptx, {J.Context, J.Request}));
+  Expected<Assembly> Assembled = assemble(*Ptx, {J.Context, J.Request, {}});
+  return keep(J, std::move(*Ptx), std::move(Assembled));
 }
 
 } // namespace proteus

@@ -52,8 +52,7 @@ int serve() {
 } // namespace
 
 int main(int Count, char **Words) {
-  std::vector<llvm::StringRef> Arguments(Words + 1, Words + Count);
-  if (Arguments.size() == 1 && Arguments[0] == "--serve")
+  if (Count == 2 && std::string_view(Words[1]) == "--serve")
     return serve();
-  return runCommandLine(Arguments);
+  return runCommandLine(Count, Words);
 }

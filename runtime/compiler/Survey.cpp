@@ -2,8 +2,9 @@
 // branch or a loop bound, divide, scale an index, or are an exponent. A value
 // that is only added or multiplied into data costs nothing to leave open.
 
-#include "compiler/Optimizer.h"
-#include "compiler/Specialize.h"
+#include "compiler/Job.h"
+#include "compiler/transforms/Specialization.h"
+#include "compiler/transforms/Specialize.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -93,11 +94,13 @@ SmallVector<const Value *> valuesOf(Function &Kernel, const Slot &Scalar) {
 Status survey(Job &J) {
   const Payload &P = J.Payloads.front();
   Function &Kernel = *J.IR->getFunction(P.Symbol);
-  Optimizer Passes(J, J.IR->getTargetTriple(), P.Target,
+  Optimizer Passes(*J.IR, J.Request.Options, J.IR->getTargetTriple(), P.Target,
                    Kernel.getFnAttribute("target-features").getValueAsString());
+  CompileRequest NothingKnown;
+  Specialization S(Kernel, NothingKnown, J.Context, J.Payloads, Passes,
+                   J.Result.Built);
   Passes.flatten();
-  KnownMemory Nothing;
-  fixKernelObjects(Kernel, {}, Nothing);
+  fixKernelObjects(S);
   Passes.simplify();
 
   DenseSet<const Value *> Uniform = findUniform(Kernel);

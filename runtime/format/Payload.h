@@ -136,6 +136,8 @@ struct Payload {
   std::string DisplayName;
   /// How many of a kernel's numbers matter but did not fit into Scalars.
   uint32_t UnwatchedScalars = 0;
+  /// False if the code cannot spin on what another kernel or the host does.
+  bool MayWait = true;
 
   static void fieldsOfVersion1(auto &S, auto &Visit) {
     Visit(S.Kind, S.Symbol, S.Name, S.Target, S.Selected, S.Declined,
@@ -145,7 +147,7 @@ struct Payload {
   static void fields(auto &S, auto &Visit) {
     fieldsOfVersion1(S, Visit);
     Visit(S.LlvmVersion, S.PtxasFlags, S.Automatic, S.DisplayName,
-          S.UnwatchedScalars);
+          S.UnwatchedScalars, S.MayWait);
   }
 };
 

@@ -169,13 +169,17 @@ ExitStatus runInspect(const Arguments &Args) {
 
   const std::optional<std::string> Wanted = Args.value("--function");
   std::vector<Found> Functions;
-  std::set<std::string_view> Seen;
+  std::set<std::string> Seen;
   size_t Unreadable = 0;
   for (std::string_view Encoded : findPayloads(*Bytes)) {
-    // A kernel's payload is also in the GPU binary that the file embeds.
-    if (!Seen.insert(Encoded).second)
-      continue;
+    // A kernel's payload is also in the GPU binary that the file embeds,
+    // where it lacks the flags of ptxas.
     std::optional<Payload> Function = decodePayload(Encoded);
+    if (Function)
+      Function->PtxasFlags.clear();
+    if (!Seen.insert(Function ? encodePayload(*Function) : std::string(Encoded))
+             .second)
+      continue;
     if (!Function)
       ++Unreadable;
     else if (Function->Kind != PayloadKind::DeviceFunction &&

@@ -6,8 +6,12 @@
 //
 // RUN: %compiler --variant program --function bounded --set N=1 --block 64 \
 // RUN:   --arch %arch --emit ptx | FileCheck %s --check-prefix=PTX
-// PTX: .maxntid {{64|256}}
-// PTX: .minnctapersm
+// PTX: .maxntid 256{{$}}
+// PTX-NEXT: .minnctapersm 4{{$}}
+//
+// RUN: %compiler --variant program --function shape --block 4,16 \
+// RUN:   --arch %arch --emit ptx | FileCheck %s --check-prefix=OWN --implicit-check-not=minnctapersm
+// OWN: .maxntid 64{{$}}
 //
 // RUN: env PROTEUS_MAX_VARIANTS=2 %run ./program | FileCheck %s --check-prefix=LIMIT
 // LIMIT: report: shape({{.*}} calls=4 specialized=2 variants=2

@@ -1,0 +1,8 @@
+proteus_add_compiler_part(analysis
+  USES format
+  SOURCES
+    Accesses.cpp
+    KnownMemory.cpp
+    MathCalls.cpp
+    Offsets.cpp
+    RegisterLimits.cpp)

@@ -1,0 +1,26 @@
+// For most of a compile, the transcendental functions of libdevice are "held":
+// they are not inlined and are declared pure, so that calls to them can be
+// folded, merged and hoisted as mathematics.
+
+#ifndef PROTEUS_COMPILER_ANALYSIS_MATHCALLS_H
+#define PROTEUS_COMPILER_ANALYSIS_MATHCALLS_H
+
+#include "llvm/IR/Function.h"
+
+namespace proteus {
+
+inline constexpr const char *HeldMathAttribute = "proteus.math";
+
+bool isHeldMath(const llvm::Function *F);
+
+/// Gives "pow" for __nv_pow and __nv_powf, and nothing outside libdevice.
+llvm::StringRef mathName(const llvm::Function &F);
+/// The same for the callee of \p I, if that is held.
+llvm::StringRef mathName(const llvm::Instruction &I);
+
+/// About how many machine instructions \p I becomes, with math inlined.
+uint64_t weight(const llvm::Instruction &I);
+
+} // namespace proteus
+
+#endif

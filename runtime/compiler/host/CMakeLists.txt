@@ -1,0 +1,7 @@
+proteus_add_compiler_part(host
+  USES format compiler_transforms
+  SOURCES
+    HostMath.cpp
+    OpenMP.cpp
+    Parameters.cpp
+    Retarget.cpp)

@@ -1,0 +1,15 @@
+#ifndef PROTEUS_COMPILER_HOST_HOSTMATH_H
+#define PROTEUS_COMPILER_HOST_HOSTMATH_H
+
+namespace proteus {
+
+struct Specialization;
+
+/// Functions must still have their original target features.
+void pinMath(Specialization &S);
+
+void checkNaN(Specialization &S);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,5 @@
+proteus_add_compiler_part(ptx
+  USES support format toolkit
+  SOURCES
+    Assemble.cpp
+    Registers.cpp)

@@ -1,0 +1,20 @@
+proteus_add_compiler_part(transforms
+  USES support format compiler_analysis
+  SOURCES
+    Addresses.cpp
+    Alignment.cpp
+    BindGlobals.cpp
+    ConstantBank.cpp
+    Divide.cpp
+    FiniteMath.cpp
+    Guards.cpp
+    LaunchShape.cpp
+    Libdevice.cpp
+    Math.cpp
+    Optimizer.cpp
+    Pointers.cpp
+    Recursion.cpp
+    SharedArrays.cpp
+    Specialization.cpp
+    Specialize.cpp
+    Unroll.cpp)

@@ -1,0 +1,383 @@
+// LLVM treats some operations as impossible for which the hardware has an
+// answer: a division by zero, a shift by the width or more, and a conversion of
+// a float that is out of range. Ahead-of-time code executes them, since their
+// operands are unknown. In a variant an operand may become a constant, and LLVM
+// would then delete whatever depends on the result.
+//
+// proteus-guard-operands therefore hides the operands behind guards, before any
+// value is fixed. A guard is a call that returns its first argument. Its second
+// argument is the "critical" operand, the one that can make the operation
+// undefined.
+//
+//   sdiv %x, %d   -->   sdiv (guard(%x, %d)), (guard(%d, %d))
+//
+// Each round of simplification removes the guards whose critical operand has
+// turned out harmless. proteus-release-operands removes the rest. Where a
+// harmful constant could show through, it mixes in a zero that is loaded from
+// memory, so that neither LLVM nor ptxas can fold the operation.
+//
+//   sdiv (guard(%x, 4)), (guard(4, 4))   -->   sdiv %x, 4
+//   sdiv (guard(%x, 0)), (guard(0, 0))   -->   sdiv %x, (xor 0, load @zero)
+//
+// This is always right: the hardware executes the original's instruction on the
+// original's operands.
+
+#include "compiler/transforms/Guards.h"
+
+#include "compiler/transforms/Specialization.h"
+
+#include "llvm/ADT/APSInt.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+/// With this prefix, LLVM's cost models count a guard as one instruction, and
+/// not as a call.
+constexpr StringLiteral GuardPrefix = "llvm.proteus.guard.";
+constexpr StringLiteral ZeroName = "__proteus_zero";
+
+/// How many selects and phis a constant is followed through. LLVM folds an
+/// operation into them one at a time, and hardly ever through this many.
+constexpr unsigned DeepestChoice = 4;
+
+enum class Kind : uint8_t {
+  Divisor,
+  SignedDivisor,
+  Shift,
+  ToSigned,
+  ToUnsigned
+};
+
+/// What can go wrong with an operation.
+struct Hazard {
+  Kind Of;
+  unsigned Bits; ///< Of each element of the result.
+
+  bool isConversion() const {
+    return Of == Kind::ToSigned || Of == Kind::ToUnsigned;
+  }
+
+  /// Whether the operation is defined for the scalar constant \p C.
+  bool allows(const Constant *C) const {
+    if (const auto *Real = dyn_cast_or_null<ConstantFP>(C)) {
+      APSInt Result(Bits, Of == Kind::ToUnsigned);
+      bool Exact = false;
+      return Real->getValueAPF().convertToInteger(
+                 Result, APFloat::rmTowardZero, &Exact) != APFloat::opInvalidOp;
+    }
+    const auto *Number = dyn_cast_or_null<ConstantInt>(C);
+    if (!Number)
+      return false;
+    if (Of == Kind::Shift)
+      return Number->getValue().ult(Bits);
+    // The smallest integer overflows when it is divided by -1.
+    return !Number->isZero() && (Of == Kind::Divisor || !Number->isMinusOne());
+  }
+
+  /// Whether the operation is defined for every value that \p V can have.
+  bool isHarmless(const Value *V, const DataLayout &Layout) const {
+    if (const auto *C = dyn_cast<Constant>(V)) {
+      auto *Vector = dyn_cast<FixedVectorType>(C->getType());
+      return !Vector
+                 ? allows(C)
+                 : all_of(seq(Vector->getNumElements()), [&](unsigned Lane) {
+                     return allows(C->getAggregateElement(Lane));
+                   });
+    }
+    if (isConversion())
+      return false;
+    KnownBits Known = computeKnownBits(V, Layout);
+    if (Of == Kind::Shift)
+      return Known.getMaxValue().ult(Bits);
+    return isKnownNonZero(V, Layout) &&
+           (Of == Kind::Divisor || !Known.Zero.isZero() ||
+            isKnownToBeAPowerOfTwo(V, Layout));
+  }
+
+  /// Whether a compiler could see that \p V is harmful, at least on some path.
+  bool showsHarm(const Value *V, const DataLayout &Layout,
+                 unsigned Depth = 0) const {
+    if (isa<Constant>(V))
+      return !isHarmless(V, Layout);
+    if (!isConversion()) {
+      KnownBits Known = computeKnownBits(V, Layout);
+      // LLVM takes a divisor that is 0 or 1 for 1.
+      if (Of == Kind::Shift ? Known.getMinValue().uge(Bits)
+                            : Known.getMaxValue().ule(1))
+        return true;
+    }
+    const auto *I = dyn_cast<Instruction>(V);
+    if (!I || Depth == DeepestChoice ||
+        !isa<SelectInst, PHINode, FreezeInst>(I))
+      return false;
+    return any_of(drop_begin(I->operands(), isa<SelectInst>(I)),
+                  [&](const Value *Choice) {
+                    return !isa<UndefValue>(Choice) &&
+                           showsHarm(Choice, Layout, Depth + 1);
+                  });
+  }
+};
+
+std::optional<Hazard> hazardOf(const Instruction &I) {
+  unsigned Bits = I.getType()->getScalarSizeInBits();
+  switch (I.getOpcode()) {
+  case Instruction::UDiv:
+  case Instruction::URem:
+    return Hazard{Kind::Divisor, Bits};
+  case Instruction::SDiv:
+  case Instruction::SRem:
+    return Hazard{Kind::SignedDivisor, Bits};
+  case Instruction::Shl:
+  case Instruction::LShr:
+  case Instruction::AShr:
+    return Hazard{Kind::Shift, Bits};
+  case Instruction::FPToSI:
+    return Hazard{Kind::ToSigned, Bits};
+  case Instruction::FPToUI:
+    return Hazard{Kind::ToUnsigned, Bits};
+  default:
+    return std::nullopt;
+  }
+}
+
+Value *criticalOperand(const Instruction &I) {
+  return I.getOperand(I.getNumOperands() - 1);
+}
+
+bool needsGuard(const Instruction &I) {
+  std::optional<Hazard> Risk = hazardOf(I);
+  return Risk && !isa<Constant>(criticalOperand(I)) &&
+         !Risk->isHarmless(criticalOperand(I), I.getDataLayout());
+}
+
+/// A call `guard.ROLE.KIND.BITS.TYPE(Value, Critical)`. The role tells whether
+/// the value is the critical operand or the other one. All that is in the name,
+/// so that LLVM merges only guards that mean the same.
+struct Guard {
+  static bool matches(const Value &V) {
+    const auto *Call = dyn_cast<CallInst>(&V);
+    return Call && Call->getCalledOperand()->getName().starts_with(GuardPrefix);
+  }
+
+  static Value *create(IRBuilder<> &B, Value *V, Value *Critical, Hazard Risk,
+                       bool IsCritical) {
+    Type *T = V->getType();
+    std::string Name(GuardPrefix);
+    raw_string_ostream(Name)
+        << (IsCritical ? "critical." : "other.") << unsigned(Risk.Of) << "."
+        << Risk.Bits << "." << *T;
+    auto *Callee = cast<Function>(B.GetInsertBlock()
+                                      ->getModule()
+                                      ->getOrInsertFunction(Name, T, T, T)
+                                      .getCallee());
+    Callee->setDoesNotAccessMemory();
+    Callee->setDoesNotThrow();
+    Callee->setWillReturn();
+    Callee->setSpeculatable();
+    Callee->setNoSync();
+    Callee->addFnAttr(Attribute::NoCallback);
+    return B.CreateCall(Callee, {V, Critical});
+  }
+
+  Value *value() const { return Call.getArgOperand(0); }
+  Value *critical() const { return Call.getArgOperand(1); }
+  StringRef name() const {
+    return Call.getCalledOperand()->getName().drop_front(GuardPrefix.size());
+  }
+  bool hidesCritical() const { return name().starts_with("critical"); }
+  Hazard hazard() const {
+    auto [Of, Rest] = name().split('.').second.split('.');
+    unsigned Bits = 0;
+    Rest.consumeInteger(10, Bits);
+    return {Kind(Of.front() - '0'), Bits};
+  }
+
+  CallInst &Call;
+};
+
+/// The guards of \p F, each after those that its operands depend on.
+SmallVector<WeakVH> findGuards(Function &F) {
+  SmallVector<WeakVH> Found;
+  for (BasicBlock *Block : ReversePostOrderTraversal(&F))
+    for (Instruction &I : *Block)
+      if (Guard::matches(I))
+        Found.emplace_back(&I);
+  return Found;
+}
+
+bool removeHarmlessGuards(Function &F, FunctionAnalysisManager &) {
+  bool Changed = false;
+  for (WeakVH &Handle : findGuards(F)) {
+    if (!Handle)
+      continue;
+    Guard G{*cast<CallInst>(Handle)};
+    if (G.hazard().isHarmless(G.critical(), F.getDataLayout())) {
+      replaceAndRecursivelySimplify(&G.Call, G.value());
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+/// Loads a zero that no compiler knows.
+Value *loadZero(Function &F) {
+  Module &M = *F.getParent();
+  IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  bool OnGpu = M.getTargetTriple().isNVPTX();
+  GlobalVariable *Zero = M.getNamedGlobal(ZeroName);
+  // ptxas must assume that the host writes to a visible constant.
+  if (!Zero)
+    Zero = new GlobalVariable(
+        M, B.getInt32Ty(), true,
+        OnGpu ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
+        B.getInt32(0), ZeroName, nullptr, GlobalValue::NotThreadLocal,
+        OnGpu ? NVPTXAS::ADDRESS_SPACE_CONST : 0,
+        /*isExternallyInitialized=*/true);
+  return B.CreateLoad(B.getInt32Ty(), Zero, /*isVolatile=*/!OnGpu);
+}
+
+Value *mixIn(IRBuilder<> &B, Value *V, Value *Zero) {
+  Type *Lane = B.getIntNTy(V->getType()->getScalarSizeInBits());
+  Zero = B.CreateSExtOrTrunc(Zero, Lane);
+  if (auto *Vector = dyn_cast<VectorType>(V->getType()))
+    Zero = B.CreateVectorSplat(Vector->getElementCount(), Zero);
+  return B.CreateBitCast(B.CreateXor(B.CreateBitCast(V, Zero->getType()), Zero),
+                         V->getType());
+}
+
+bool mustStayHidden(const Guard &G) {
+  Hazard Risk = G.hazard();
+  // A guard on the other operand matters where that alone decides the result:
+  // LLVM takes 0 / X for 0, X / X for 1, and 1 / X for a comparison.
+  if (!G.hidesCritical()) {
+    const auto *Number = dyn_cast<Constant>(G.value());
+    return Risk.Of != Kind::Shift &&
+           (G.value() == G.critical() ||
+            (Number && (Number->isNullValue() || Number->isOneValue())));
+  }
+  return Risk.showsHarm(G.value(), G.Call.getDataLayout());
+}
+
+bool removeAllGuards(Function &F, FunctionAnalysisManager &Analyses) {
+  bool Changed = false;
+  while (removeHarmlessGuards(F, Analyses))
+    Changed = true;
+  Value *Zero = nullptr;
+  for (WeakVH &Handle : findGuards(F)) {
+    if (!Handle)
+      continue;
+    Guard G{*cast<CallInst>(Handle)};
+    Value *Operand = G.value();
+    if (mustStayHidden(G)) {
+      Zero = Zero ? Zero : loadZero(F);
+      IRBuilder<> B(&G.Call);
+      Operand = mixIn(B, Operand, Zero);
+    }
+    // Folding at once shows the later guards what their operands become.
+    replaceAndRecursivelySimplify(&G.Call, Operand);
+    Changed = true;
+  }
+  // Only blocks that cannot be reached still hold guards.
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (Guard::matches(I)) {
+      I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+      I.eraseFromParent();
+      Changed = true;
+    }
+  return Changed;
+}
+
+/// These intrinsics have a flag that makes one operand undefined, although the
+/// instruction for them has a result.
+void defineIntrinsics(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
+        Call && is_contained({Intrinsic::abs, Intrinsic::ctlz, Intrinsic::cttz},
+                             Call->getIntrinsicID()))
+      Call->setArgOperand(1, ConstantInt::getFalse(F.getContext()));
+}
+
+/// The code generators turn `X << N | X >> (Bits - N)` into a rotation, which
+/// is defined for every N.
+void findRotations(Function &F) {
+  using namespace PatternMatch;
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    Value *X = nullptr, *Left = nullptr, *Right = nullptr;
+    if (!match(&I, m_c_Or(m_Shl(m_Value(X), m_ZExtOrSelf(m_Value(Left))),
+                          m_LShr(m_Deferred(X), m_ZExtOrSelf(m_Value(Right))))))
+      continue;
+    auto Completes = [&](Value *Rest, Value *Amount) {
+      return match(Rest,
+                   m_Sub(m_SpecificInt(I.getType()->getScalarSizeInBits()),
+                         m_Specific(Amount)));
+    };
+    bool ToLeft = Completes(Right, Left);
+    if (!ToLeft && !Completes(Left, Right))
+      continue;
+    IRBuilder<> B(&I);
+    I.replaceAllUsesWith(B.CreateIntrinsic(
+        I.getType(), ToLeft ? Intrinsic::fshl : Intrinsic::fshr,
+        {X, X, B.CreateZExt(ToLeft ? Left : Right, I.getType())}));
+    I.eraseFromParent();
+  }
+}
+
+void guard(Function &F) {
+  for (Instruction *I : to_vector(make_pointer_range(
+           make_filter_range(instructions(F), needsGuard)))) {
+    IRBuilder<> B(I);
+    Value *Critical = criticalOperand(*I);
+    for (Use &Operand : I->operands())
+      if (!isa<Constant>(Operand))
+        Operand.set(Guard::create(B, Operand, Critical, *hazardOf(*I),
+                                  &Operand + 1 == I->op_end()));
+  }
+}
+
+} // namespace
+
+void guardOperands(Specialization &S) {
+  for (Function &F : S.IR) {
+    if (F.isDeclaration())
+      continue;
+    // The original's build has found its idioms, with the operands unknown.
+    // Guards would hide them.
+    if (S.Llvm.optimizing() && any_of(instructions(F), needsGuard))
+      S.Llvm.run(F, "sroa,early-cse,instcombine<no-verify-fixpoint>");
+    findRotations(F);
+    defineIntrinsics(F);
+    guard(F);
+  }
+  S.Llvm.addRewrite(removeHarmlessGuards);
+  // A loop with a guard in it is not vectorized.
+  if (!S.IR.getTargetTriple().isNVPTX())
+    S.Llvm.addBeforeVectorizer(removeAllGuards);
+}
+
+void releaseOperands(Specialization &S) {
+  for (Function &F : S.IR) {
+    bool Changed = false;
+    if (!F.isDeclaration())
+      S.Llvm.apply(F, [&](Function &, FunctionAnalysisManager &Analyses) {
+        return Changed = removeAllGuards(F, Analyses);
+      });
+    if (Changed && S.Llvm.optimizing())
+      S.Llvm.run(F, "instcombine<no-verify-fixpoint>,div-rem-pairs");
+  }
+  for (Function &F : make_early_inc_range(S.IR))
+    if (F.getName().starts_with(GuardPrefix))
+      F.eraseFromParent();
+}
+
+} // namespace proteus

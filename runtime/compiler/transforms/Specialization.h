@@ -1,0 +1,48 @@
+#ifndef PROTEUS_COMPILER_TRANSFORMS_SPECIALIZATION_H
+#define PROTEUS_COMPILER_TRANSFORMS_SPECIALIZATION_H
+
+#include "compiler/analysis/KnownMemory.h"
+#include "compiler/transforms/Optimizer.h"
+#include "format/Payload.h"
+
+namespace proteus {
+
+/// What the passes of one variant share.
+struct Specialization {
+  Specialization(llvm::Function &Entry, const CompileRequest &Request,
+                 const CompileContext &Context,
+                 llvm::ArrayRef<Payload> Payloads, Optimizer &Llvm,
+                 Artifact &Built)
+      : IR(*Entry.getParent()), Entry(Entry), Request(Request),
+        Context(Context), Payloads(Payloads), Llvm(Llvm), Built(Built) {}
+
+  /// Ends the compile after this pass, and ahead-of-time code runs instead.
+  void decline(std::string Reason) { Built.Declined = std::move(Reason); }
+
+  /// From now on, each round of simplification folds the loads from Memory.
+  void foldKnownMemory();
+
+  /// Whether neither the user nor a schedule has set the kernel's registers.
+  bool mayChooseRegisters() const;
+
+  llvm::Module &IR;
+  llvm::Function &Entry; ///< The kernel, or the host function.
+  const CompileRequest &Request;
+  const CompileContext &Context;
+  llvm::ArrayRef<Payload> Payloads;
+  Optimizer &Llvm;
+  Artifact &Built;
+  std::string Error; ///< A pass that fails says why here.
+
+  KnownMemory Memory;
+  /// Whether the kernel may wait for others. It is known after specializing.
+  bool Synchronizes = false;
+  /// Whether proteus-restore-finite-math can tell which flags were dropped.
+  bool FiniteMathIsRestorable = false;
+  /// Whether a host function held or was given a NaN before anything folded.
+  bool HadNaN = false;
+};
+
+} // namespace proteus
+
+#endif

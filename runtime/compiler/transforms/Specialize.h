@@ -1,0 +1,24 @@
+#ifndef PROTEUS_COMPILER_TRANSFORMS_SPECIALIZE_H
+#define PROTEUS_COMPILER_TRANSFORMS_SPECIALIZE_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace proteus {
+
+struct KnownBytes;
+struct Specialization;
+
+/// Replaces a kernel's scalar parameters by their values.
+void fixKernelScalars(Specialization &S);
+
+/// Deals with structs and arrays, once the calls that take them by reference
+/// have been inlined. Afterwards the kernel only reads its struct parameters.
+void fixKernelObjects(Specialization &S);
+
+/// Writes \p Known into the object at \p Base.
+void storeBytes(llvm::IRBuilder<> &Builder, llvm::Value *Base,
+                const KnownBytes &Known);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,252 @@
+// proteus-unroll unrolls the loops whose trip count is now known.
+//
+//   for (I = 0; I < 3; ++I) S += C[I] * X[I];   -->   S += 2 * X[0] + X[2];
+//
+// This is always right, and the user's pragmas stand.
+//
+// LLVM's thresholds suit loops whose bounds nobody went out of their way to
+// fix. Here a short nest is unrolled whole, inside out, within a budget of
+// instructions; what becomes constant does not count, and the budget is larger
+// where loads do, or where a local array can move to registers.
+
+#include "compiler/transforms/Unroll.h"
+
+#include "compiler/analysis/MathCalls.h"
+#include "compiler/transforms/Specialization.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+constexpr uint64_t MostTrips = 512;
+
+struct Limits {
+  uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
+  uint64_t KnownSize;   ///< Of one that reads known memory.
+  uint64_t ArraySize;   ///< Of one that indexes a local array.
+  uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
+};
+
+Limits limitsFor(const CompileRequest &Request) {
+  if (Request.Kind == RequestKind::HostVariant)
+    return {600, 16, 8000, 600, 0};
+  switch (Request.Options.Unroll) {
+  case Unrolling::Less:
+    return {0, 0, 0, 0, 0};
+  case Unrolling::More:
+    return {6000, 128, 16000, 16000, 800};
+  case Unrolling::Default:
+    break;
+  }
+  return {2000, 32, 8000, 8000, Request.Shape.Sparse ? 800U : 300U};
+}
+
+/// Whether \p I has a slow path, which loads are not moved across.
+bool branchesInside(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return Call->getType()->isDoubleTy() &&
+           (isHeldMath(Call->getCalledFunction()) ||
+            Call->getIntrinsicID() == Intrinsic::sqrt);
+  return I.getOpcode() == Instruction::FDiv && I.getType()->isDoubleTy();
+}
+
+void setHint(Loop &L, StringRef Name) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  L.setLoopID(makePostTransformationMetadata(
+      Context, L.getLoopID(), {},
+      {MDNode::get(Context, MDString::get(Context, Name))}));
+}
+
+class Planner {
+public:
+  Planner(LoopInfo &Loops, ScalarEvolution &Evolution,
+          const KnownMemory &Memory, Limits Allowed)
+      : Loops(Loops), Evolution(Evolution), Memory(Memory), Allowed(Allowed) {}
+
+  struct Cost {
+    uint64_t Size = 0;
+    bool Straight = true; ///< No loop is left.
+  };
+
+  /// Marks \p L and the loops in it, and tells what they will amount to.
+  Cost plan(Loop &L) {
+    Contents Body = survey(L);
+    for (Loop *Inner : L) {
+      Cost Part = plan(*Inner);
+      Body.Size += Part.Size;
+      Body.Straight &= Part.Straight;
+    }
+    uint64_t Trips = tripsOf(L), Copy = Body.Size - Body.Vanishing;
+    bool Exact = Evolution.getSmallConstantTripCount(&L) != 0;
+    if (hasUnrollTransformation(&L) != TM_Unspecified)
+      return {std::max(Trips * Copy, Body.Size), false};
+    if (uint64_t Most = Trips == 0 ? mostTripsInTriangle(L) : 0)
+      return {(Most / 2 + 1) * Copy, Body.Straight};
+    if (Trips != 0 && paysWhole(Body, Trips)) {
+      if (Exact)
+        setHint(L, "llvm.loop.unroll.full");
+      else
+        addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Trips);
+      Marked = true;
+      return {Trips * Copy, Body.Straight};
+    }
+    // More iterations in flight hide the latency of their loads.
+    unsigned Count = 8;
+    while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
+      Count /= 2;
+    if (Allowed.Size == 0)
+      setHint(L, "llvm.loop.unroll.disable");
+    else if (L.isInnermost() && Exact && !Body.Branches && !Body.Dispatches &&
+             Count > 1 && Trips >= 4 * Count)
+      addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
+    return {Body.Size, false};
+  }
+
+  bool Marked = false;
+
+private:
+  struct Contents : Cost {
+    uint64_t Vanishing = 0; ///< The part of Size that unrolling makes constant.
+    bool ReadsKnown = false, IndexesArray = false, FoldsMath = false;
+    bool Branches = false;
+    bool Dispatches = false; ///< Each copy would need a jump table of its own.
+  };
+
+  /// The sizes leave inner loops out.
+  Contents survey(Loop &L) {
+    Contents Body;
+    SmallPtrSet<const Value *, 16> Constants;
+    LoopBlocksRPO Blocks(&L);
+    Blocks.perform(&Loops);
+    for (BasicBlock *Block : Blocks)
+      for (Instruction &I : *Block) {
+        uint64_t Weight = Loops.getLoopFor(Block) == &L ? weight(I) : 0;
+        Body.Size += Weight;
+        if (becomesConstant(I, L, Constants)) {
+          Constants.insert(&I);
+          Body.Vanishing += Weight;
+          Body.FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
+        }
+        Body.Branches |= branchesInside(I);
+        if (const auto *Switch = dyn_cast<SwitchInst>(&I))
+          Body.Dispatches |= !L.isLoopInvariant(Switch->getCondition()) &&
+                             !Constants.contains(Switch->getCondition());
+        if (Value *Address = getLoadStorePointerOperand(&I);
+            Address && !L.isLoopInvariant(Address)) {
+          Body.ReadsKnown |= Memory.covers(Address);
+          Body.IndexesArray |= isa<AllocaInst>(getUnderlyingObject(Address));
+        }
+      }
+    return Body;
+  }
+
+  bool paysWhole(const Contents &Body, uint64_t Trips) const {
+    uint64_t Whole = Trips * (Body.Size - Body.Vanishing);
+    if (Trips > MostTrips)
+      return false;
+    if (Body.ReadsKnown)
+      return Whole <= Allowed.KnownSize;
+    return Body.Straight && !Body.Dispatches &&
+           Whole <= (Body.IndexesArray ? Allowed.ArraySize : Allowed.Size) &&
+           (Trips <= Allowed.Trips || Body.FoldsMath);
+  }
+
+  /// The most trips, if no thread makes more than one fewer; else zero. That
+  /// covers `for (I = threadIdx.x; I < N; I += blockDim.x)`.
+  uint64_t tripsOf(const Loop &L) {
+    if (uint64_t Exact = Evolution.getSmallConstantTripCount(&L))
+      return Exact;
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken))
+      return 0;
+    uint64_t Most = Evolution.getSmallConstantMaxTripCount(&L);
+    uint64_t Fewest =
+        Evolution.getUnsignedRangeMin(Taken).getLimitedValue(Most) + 1;
+    return Fewest + 1 >= Most ? Most : 0;
+  }
+
+  /// If unrolling the loops around \p L makes its trips known, the longest of
+  /// those stands for them. Zero otherwise, or if that is long.
+  uint64_t mostTripsInTriangle(const Loop &L) {
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Taken) ||
+        SCEVExprContains(Taken, IsaPred<SCEVUnknown>))
+      return 0;
+    uint64_t Most = 0;
+    for (const Loop *Outer = L.getParentLoop(); Outer;
+         Outer = Outer->getParentLoop())
+      Most =
+          std::max<uint64_t>(Most, Evolution.getSmallConstantTripCount(Outer));
+    return Most <= Allowed.Trips ? Most : 0;
+  }
+
+  /// Whether \p I has a known value in each copy of the body of \p L.
+  bool becomesConstant(Instruction &I, const Loop &L,
+                       const SmallPtrSetImpl<const Value *> &Constants) {
+    if (isa<PHINode>(I)) {
+      const auto *Counter =
+          Evolution.isSCEVable(I.getType())
+              ? dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&I))
+              : nullptr;
+      return Counter && Counter->getLoop() == &L &&
+             all_of(Counter->operands(), IsaPred<SCEVConstant>);
+    }
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (I.mayReadOrWriteMemory() || (Call && Call->arg_empty()) ||
+        (Call && !isa<IntrinsicInst>(Call) &&
+         !isHeldMath(Call->getCalledFunction())))
+      return false;
+    return all_of(I.operands(), [&](const Value *Operand) {
+      return isa<Constant>(Operand) || Constants.contains(Operand);
+    });
+  }
+
+  LoopInfo &Loops;
+  ScalarEvolution &Evolution;
+  const KnownMemory &Memory;
+  Limits Allowed;
+};
+
+} // namespace
+
+void unrollKnownLoops(Specialization &S) {
+  Function &F = S.Entry;
+  Optimizer &Passes = S.Llvm;
+  Limits Allowed = limitsFor(S.Request);
+  bool AnyLeft = false;
+  // Unrolling may reveal further trip counts. The last round sees the loops
+  // that stay.
+  for (unsigned Round = 0; Round != 4; ++Round) {
+    bool Marked = false;
+    Passes.apply(F, [&](Function &, FunctionAnalysisManager &Analyses) {
+      LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+      Planner Plan(Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F),
+                   S.Memory, Allowed);
+      AnyLeft = false;
+      for (Loop *L : Loops)
+        AnyLeft |= !Plan.plan(*L).Straight;
+      return Marked = Plan.Marked;
+    });
+    if (!Marked)
+      break;
+    Passes.run("function(loop(loop-unroll-full))");
+    Passes.simplify();
+  }
+  // With few warps to switch to, a loop must hide its own latency, and ptxas
+  // may as well spend the registers that nobody else needs.
+  if (AnyLeft && S.Request.Shape.Sparse && S.mayChooseRegisters() &&
+      F.hasFnAttribute("nvvm.maxntid")) {
+    F.addFnAttr("nvvm.minctasm", "1");
+    S.Built.OnlyForSparse = true;
+  }
+}
+
+} // namespace proteus
