@@ -3,6 +3,7 @@
 #include "compiler/Job.h"
 #include "compiler/Pipeline.h"
 #include "compiler/TextPayload.h"
+#include "compiler/analysis/Behavior.h"
 #include "format/Names.h"
 #include "format/Wire.h"
 #include "support/Files.h"
@@ -21,7 +22,7 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
-enum class Output : uint8_t { IR, Ptx, Object, Summary, Survey };
+enum class Output : uint8_t { IR, Ptx, Object, Summary, Survey, Behavior };
 enum class Overlap : uint8_t { Unknown, Same, Apart };
 enum class Filling : uint8_t { Full, Sparse };
 enum class Level : char {}; ///< As in CodeOptions::OptLevel.
@@ -86,6 +87,8 @@ cl::opt<Unrolling> Unroll(
                clEnumValN(Unrolling::More, "more", "With larger budgets")));
 cl::opt<unsigned> MinBlocks("min-blocks", cl::cat(Choices),
                             cl::desc("Blocks that must fit a multiprocessor"));
+cl::opt<bool> StrictMath("strict-math", cl::cat(Choices),
+                         cl::desc("Fuse, reorder and approximate nothing"));
 cl::opt<std::string> Ptxas("ptxas", cl::cat(Choices), cl::value_desc("path"),
                            cl::desc("Another assembler than the toolkit's"));
 cl::list<std::string> Disabled("disable", cl::cat(Choices), cl::CommaSeparated,
@@ -111,7 +114,9 @@ cl::opt<Output> Emit(
                clEnumValN(Output::Summary, "summary",
                           "Registers, footprints and the time of each stage"),
                clEnumValN(Output::Survey, "survey",
-                          "The scalars that are worth fixing")));
+                          "The scalars that are worth fixing"),
+               clEnumValN(Output::Behavior, "behavior",
+                          "What `proteus compare` knows of the kernel")));
 
 Extent extent(ArrayRef<unsigned> Given) {
   if (Given.empty())
@@ -219,15 +224,17 @@ Expected<CompileJob> makeJob(StringRef File) {
       return Set.failure();
 
   bool IsHost = P.Kind == PayloadKind::Host;
-  Request.Kind = Emit == Output::Survey ? RequestKind::Survey
-                 : IsHost               ? RequestKind::HostVariant
-                                        : RequestKind::KernelVariant;
+  Request.Kind = Emit == Output::Survey     ? RequestKind::Survey
+                 : Emit == Output::Behavior ? RequestKind::Behavior
+                 : IsHost                   ? RequestKind::HostVariant
+                                            : RequestKind::KernelVariant;
   Request.Target = !Arch.empty() ? Arch.getValue()
                    : IsHost      ? "x86-64"
                                  : P.Target;
   Request.Options.OptLevel = static_cast<char>(OptLevel.getValue());
   Request.Options.MinBlocksPerSM = MinBlocks;
   Request.Options.Unroll = Unroll;
+  Request.Options.StrictMath = StrictMath;
   if (!IsHost)
     describeLaunch(P, Job);
   return Job;
@@ -268,6 +275,9 @@ Status compileAndPrint(CompileJob Job) {
                   : *decodePayload(Job.Request.Payloads.front());
   if (Emit == Output::Summary)
     printSummary(P, Result);
+  else if (Emit == Output::Behavior)
+    outs() << describe(
+        wire::decode<Behavior>(Result.Built.Object).value_or(Behavior()));
   else if (Emit == Output::Object)
     outs() << Result.Built.Object;
   else

@@ -55,6 +55,8 @@ Status run(Job &J) {
     return compileDeviceModule(J);
   case RequestKind::Survey:
     return survey(J);
+  case RequestKind::Behavior:
+    return describeBehavior(J);
   }
   return Failure{"unknown kind of request"};
 }

@@ -67,6 +67,7 @@ Status compileHostModule(Job &J);
 Status compileKernelVariant(Job &J);
 Status compileDeviceModule(Job &J);
 Status survey(Job &J);
+Status describeBehavior(Job &J);
 
 } // namespace proteus
 

@@ -20,6 +20,7 @@
 #include "compiler/transforms/SharedArrays.h"
 #include "compiler/transforms/Specialization.h"
 #include "compiler/transforms/Specialize.h"
+#include "compiler/transforms/StrictMath.h"
 #include "compiler/transforms/Unroll.h"
 #include "format/Passes.h"
 
@@ -106,6 +107,7 @@ struct Pass {
 // format/Passes.h lists those that PROTEUS_DISABLE_PASSES can leave out.
 
 constexpr auto KernelPasses = std::to_array<Pass>({
+    {"strict-math", makeMathStrict, Always},
     {"prepare-globals", prepareGlobals, Always},
     {"guard-operands", guardOperands, Always},
     {"drop-finite-math", dropFiniteMath, Always},

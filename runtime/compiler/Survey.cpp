@@ -1,10 +1,13 @@
 // Finds the scalars of a kernel that are worth fixing: those that decide a
 // branch or a loop bound, divide, scale an index, or are an exponent. A value
 // that is only added or multiplied into data costs nothing to leave open.
+// The request for a kernel's Behavior, which needs the same IR, is here too.
 
 #include "compiler/Job.h"
+#include "compiler/analysis/Behavior.h"
 #include "compiler/transforms/Specialization.h"
 #include "compiler/transforms/Specialize.h"
+#include "format/Wire.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -89,9 +92,8 @@ SmallVector<const Value *> valuesOf(Function &Kernel, const Slot &Scalar) {
   return Loads;
 }
 
-} // namespace
-
-Status survey(Job &J) {
+/// Inlines and simplifies the kernel of \p J, with nothing known of a launch.
+Function &simplifiedKernel(Job &J) {
   const Payload &P = J.Payloads.front();
   Function &Kernel = *J.IR->getFunction(P.Symbol);
   Optimizer Passes(*J.IR, J.Request.Options, J.IR->getTargetTriple(), P.Target,
@@ -102,11 +104,29 @@ Status survey(Job &J) {
   Passes.flatten();
   fixKernelObjects(S);
   Passes.simplify();
+  return Kernel;
+}
 
+} // namespace
+
+Status survey(Job &J) {
+  const Payload &P = J.Payloads.front();
+  Function &Kernel = simplifiedKernel(J);
   DenseSet<const Value *> Uniform = findUniform(Kernel);
   for (auto [Index, Scalar] : enumerate(P.Selected.Scalars))
     if (influences(valuesOf(Kernel, Scalar), Uniform))
       J.Result.Built.Influential.push_back(Index);
+  J.endStage("survey");
+  return {};
+}
+
+Status describeBehavior(Job &J) {
+  // Only inlining shows which of the kernel's arguments a callee writes.
+  for (Function &F : *J.IR) {
+    F.removeFnAttr(Attribute::OptimizeNone);
+    F.removeFnAttr(Attribute::NoInline);
+  }
+  J.Result.Built.Object = wire::encode(findBehavior(simplifiedKernel(J)));
   J.endStage("survey");
   return {};
 }

@@ -88,10 +88,11 @@ struct CodeOptions {
   Unrolling Unroll = Unrolling::Default;
   std::vector<std::string> DisabledPasses; ///< By name; see format/Passes.h.
   std::vector<UserPlugin> Plugins;
+  bool StrictMath = false; ///< Nothing is fused, reordered or approximated.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM, S.Unroll,
-          S.DisabledPasses, S.Plugins);
+          S.DisabledPasses, S.Plugins, S.StrictMath);
   }
 };
 
@@ -101,6 +102,7 @@ enum class RequestKind : uint8_t {
   Survey,        ///< Tells which of a kernel's scalars are worth fixing.
   HostModule,    ///< Compiles Source as it is.
   DeviceModule,
+  Behavior, ///< Gives an encoded Behavior of a kernel.
 };
 
 struct CompileRequest {

@@ -17,4 +17,5 @@ proteus_add_compiler_part(transforms
     SharedArrays.cpp
     Specialization.cpp
     Specialize.cpp
+    StrictMath.cpp
     Unroll.cpp)
