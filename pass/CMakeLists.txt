@@ -12,6 +12,8 @@ add_library(ProteusPass MODULE
   ir/HostFunctions.cpp
   ir/Launches.cpp
   frontend/Markers.cpp
+  ir/NvccBuild.cpp
+  frontend/NvccDialect.cpp
   ir/Plugin.cpp
   ir/PtxasFlags.cpp
   frontend/Select.cpp

@@ -52,4 +52,5 @@ else()
 endif()
 
 add_subdirectory(compiler)
+add_subdirectory(nvcc)
 add_subdirectory(tool)

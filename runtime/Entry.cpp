@@ -7,6 +7,7 @@
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
 #include "support/SlowPath.h"
+#include "toolkit/Toolkit.h"
 #if PROTEUS_CUDA_MAJOR
 #include "launch/Registry.h"
 #endif
@@ -36,6 +37,14 @@ void __proteus_set_enabled(bool Enabled) {
     processServices().setEnabled(Enabled);
     forgetHostVariants();
   });
+}
+
+/// Objects from proteus-nvcc look this up by name, and pass the root of the
+/// toolkit that they were built with.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" __attribute__((visibility("default"))) void
+__proteus_suggest_toolkit(const char *Root) noexcept {
+  suggestToolkit(Root);
 }
 
 void *__proteus_host_variant(proteus::abi::HostFunction *Function,

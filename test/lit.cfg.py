@@ -50,7 +50,7 @@ features = {
     "llvm-headers": (llvm_tools.parent / "include/clang/AST/AST.h").exists(),
     **{
         tool: shutil.which(tool, path=config.environment["PATH"])
-        for tool in ("cmake", "compute-sanitizer", "gdb", "git", "ncu", "pkg-config")
+        for tool in ("ccache", "cmake", "compute-sanitizer", "gdb", "git", "ncu", "pkg-config")
     },
 }
 config.available_features.update(name for name, present in features.items() if present)

@@ -4,6 +4,7 @@
 #include "SourceFacts.h"
 #include "format/Wire.h"
 #include "frontend/DisplayName.h"
+#include "frontend/NvccDialect.h"
 #include "frontend/Select.h"
 #include "frontend/Slots.h"
 
@@ -212,6 +213,8 @@ private:
   }
 
   void visitHostFunction(FunctionDecl &F, bool Annotated) {
+    if (Annotated && isNvccHostStub(F))
+      return;
     const CXXRecordDecl *Closure = closureOf(F);
     if (!Annotated && !(Closure && Registered.contains(Closure))) {
       if (Closure && llvm::any_of(Closure->captures(), captureMarker))
@@ -240,7 +243,13 @@ private:
 class AnnotateAction : public PluginASTAction {
 public:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler,
-                                                 StringRef) override {
+                                                 StringRef File) override {
+    if (isNvccBuild())
+      acceptNvccDialect(Compiler);
+    if (File.ends_with(".cudafe1.cpp"))
+      diagnose(Compiler.getASTContext(), DiagnosticsEngine::Warning, {},
+               "as nvcc's host compiler, Clang sees no kernels, so none will "
+               "be specialized; build with proteus-nvcc in place of nvcc");
     return std::make_unique<Annotator>(Compiler);
   }
   bool ParseArgs(const CompilerInstance &,

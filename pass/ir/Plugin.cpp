@@ -6,6 +6,7 @@
 #include "ir/Extract.h"
 #include "ir/HostFunctions.h"
 #include "ir/Launches.h"
+#include "ir/NvccBuild.h"
 #include "ir/Weaken.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -32,6 +33,8 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     if (M.getNamedMetadata("proteus.embedded"))
       return PreservedAnalyses::all();
     Annotations All = takeAnnotations(M);
+    if (isNvccBuild())
+      prepareForNvcc(M);
     if (Optimizing && !All.Functions.empty())
       findUnwrittenVariables(M);
     size_t Globals = M.global_size();
@@ -43,6 +46,8 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
       embedHostFunctions(M, All);
     }
     eraseParameterMarks(M);
+    if (isNvccBuild())
+      finishForNvcc(M);
     if (All.Any || M.global_size() != Globals)
       M.getOrInsertNamedMetadata("proteus.embedded");
     return PreservedAnalyses::none();
@@ -59,7 +64,19 @@ struct WeakenPass : PassInfoMixin<WeakenPass> {
   }
 };
 
+struct FoldLogarithmsPass : PassInfoMixin<FoldLogarithmsPass> {
+  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return foldLongLogarithms(F) ? PreservedAnalyses::none()
+                                 : PreservedAnalyses::all();
+  }
+};
+
 void registerPasses(PassBuilder &Builder) {
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        if (isNvccBuild())
+          Passes.addPass(FoldLogarithmsPass());
+      });
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level) {
         Passes.addPass(EmbedPass(Level != OptimizationLevel::O0));

@@ -19,11 +19,14 @@ function(add_proteus target)
   # The depfile entry recompiles the sources when Proteus changes.
   set(options "-fpass-plugin=${plugin}"
               "SHELL:-Xclang \"-fdepfile-entry=${plugin}\"")
+  # Under -save-temps, a plain -mllvm would reach the assembler too, which does
+  # not load the plugin.
   if(arg_AUTO)
-    list(APPEND options "SHELL:-mllvm -proteus-auto")
+    list(APPEND options "SHELL:-Xclang -mllvm -Xclang -proteus-auto")
   endif()
   if(arg_FORCE_JIT_ANNOTATE_ALL)
-    list(APPEND options "SHELL:-mllvm -force-proteus-jit-annotate-all")
+    list(APPEND options
+         "SHELL:-Xclang -mllvm -Xclang -force-proteus-jit-annotate-all")
   endif()
 
   get_target_property(type ${target} TYPE)

@@ -84,13 +84,11 @@ Words clangFlags(const CppSource &Source, const std::string &Arch,
     return Flags;
 
   const Toolkit &Kit = *orThrow(wholeToolkit());
-  append(Flags,
-         {"--cuda-path=" + Kit.Root, "-Wno-unknown-cuda-version", "-isystem",
-          Kit.IncludeDir + "/cccl", "-isystem", Kit.IncludeDir});
+  append(Flags, flagsForClang(Kit));
   if (!Arch.empty())
     Flags.push_back("--offload-arch=" + Arch);
   if (Source.Target == TargetModelType::HOST_CUDA)
-    append(Flags, {"-L" + Kit.LibraryDir, "-lcudart"});
+    append(Flags, {"-L" + Kit.LibraryDir, "-l" + Kit.Cudart});
   return Flags;
 }
 
@@ -111,7 +109,7 @@ Words nvccFlags(const CppSource &Source, const std::string &Arch,
     return Flags;
   }
   append(Flags, {"-shared", "-Xcompiler=-fPIC", "-Xlinker=-Bsymbolic",
-                 "-cudart=shared", "-L" + Kit.LibraryDir});
+                 "-cudart=none", "-L" + Kit.LibraryDir, "-l" + Kit.Cudart});
   if (Kit.Major >= 13) // So that getKernel finds the kernels' stubs.
     Flags.emplace_back("--device-entity-has-hidden-visibility=false");
   if (!hasArgument(Source, {"-O", "--optimize"}))

@@ -95,4 +95,13 @@ std::string formatFixed(double Number, int Decimals) {
   return Text;
 }
 
+std::string quoteForShell(const std::string &Word) {
+  if (Word.find_first_of(" \t'\"\\$`&;|<>()*?[]{}#!~") == std::string::npos)
+    return Word;
+  std::string Quoted = "'";
+  for (char C : Word)
+    Quoted += C == '\'' ? std::string("'\\''") : std::string(1, C);
+  return Quoted + "'";
+}
+
 } // namespace proteus

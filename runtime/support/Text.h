@@ -19,6 +19,9 @@ std::vector<std::string_view> split(std::string_view Text, char Separator);
 std::string join(const std::vector<std::string> &Parts,
                  std::string_view Separator);
 
+/// \p Word as a shell must be given it.
+std::string quoteForShell(const std::string &Word);
+
 /// Digits, with nothing around them but spaces.
 std::optional<uint64_t> parseUnsigned(std::string_view Text);
 

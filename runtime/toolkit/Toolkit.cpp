@@ -4,12 +4,14 @@
 #include "toolkit/Toolkit.h"
 
 #include "support/Files.h"
+#include "support/Install.h"
 #include "support/Json.h"
 #include "support/Options.h"
-#include "support/Subprocess.h"
 #include "support/Text.h"
 
+#include <atomic>
 #include <charconv>
+#include <cstring>
 #include <filesystem>
 #include <unistd.h>
 
@@ -22,6 +24,10 @@ constexpr const char *LibdeviceVariable = "PROTEUS_CUDA_LIBDEVICE_PATH";
 constexpr const char *LibdeviceFile = "nvvm/libdevice/libdevice.10.bc";
 /// Where Conda keeps the toolkit's own headers and libraries.
 constexpr const char *CondaTarget = "targets/x86_64-linux";
+
+/// Where Debian keeps libdevice and the version, and the libraries, under /usr.
+constexpr const char *DebianRoot = "lib/cuda";
+constexpr const char *DebianLibraries = "lib/x86_64-linux-gnu";
 
 /// The same in CUDA 12 and 13.
 constexpr unsigned NvvmAbiVersion = 4;
@@ -44,13 +50,34 @@ bool isProgram(const fs::path &Path) {
   return isFile(Path) && access(Path.c_str(), X_OK) == 0;
 }
 
+/// The newest of the toolkits of NVIDIA's HPC SDK that lie in \p Folder under
+/// their versions, or nothing.
+fs::path findVersionedToolkit(const fs::path &Folder, unsigned Major) {
+  constexpr unsigned MaxMinor = 20;
+  for (unsigned Minor = MaxMinor + 1; Minor-- != 0;)
+    if (fs::path Path =
+            Folder / (std::to_string(Major) + '.' + std::to_string(Minor));
+        isFile(Path / LibdeviceFile))
+      return Path;
+  return {};
+}
+
 /// The folders that together make up one toolkit.
 class Layout {
 public:
-  explicit Layout(const fs::path &Root) : Bases{Root, Root / CondaTarget} {
-    // Conda's activation scripts may name the inner folder.
-    if (Root.string().ends_with(std::string("/") + CondaTarget))
-      Bases.back() = Root.parent_path().parent_path();
+  Layout(const fs::path &Root, unsigned Major) : Bases{Root} {
+    // Conda's activation scripts may name the inner folder, and Debian's users
+    // name either of its two.
+    for (const char *Inner : {CondaTarget, DebianRoot})
+      if (Root.string().ends_with(std::string("/") + Inner))
+        Bases.push_back(Root.parent_path().parent_path());
+      else if (isFolder(Root / Inner))
+        Bases.push_back(Root / Inner);
+    // The HPC SDK's own variable names the folder above its toolkits.
+    if (!isFile(Root / LibdeviceFile))
+      for (const fs::path &Folder : {Root, Root / "cuda"})
+        if (fs::path Kit = findVersionedToolkit(Folder, Major); !Kit.empty())
+          Bases.push_back(Kit);
   }
 
   /// The first of \p Names that \p Fits, or nothing.
@@ -129,15 +156,19 @@ std::optional<Version> findVersion(const Layout &Parts) {
   return versionInHeader(Parts.read("include/cuda.h"));
 }
 
-/// Conda's own lib folder may exist without holding any of CUDA.
-std::string findLibraryFolder(const fs::path &Root, unsigned Major) {
-  auto HasCudart = [Major](const fs::path &Folder) {
-    return isFile(Folder / "libcudart.so") ||
-           isFile(Folder / ("libcudart.so." + std::to_string(Major)));
-  };
-  std::string First = Layout(Root).find({"lib64", "lib"}, isFolder);
-  fs::path Conda = Root / CondaTarget / "lib";
-  return !HasCudart(First) && HasCudart(Conda) ? Conda.string() : First;
+/// Conda's own lib folder and Debian's lib64 exist without holding any of CUDA.
+std::string findLibraryFolder(const Layout &Parts, unsigned Major) {
+  std::vector<std::string> Names;
+  for (std::string Folder : {"lib64", "lib", DebianLibraries}) {
+    Names.push_back(Folder + "/libcudart.so");
+    Names.push_back(Folder + "/libcudart.so." + std::to_string(Major));
+  }
+  // In a root that has both lib64 and lib, the second never counts.
+  std::string First = Parts.find({"lib64", "lib"}, isFolder);
+  fs::path Holder = fs::path(Parts.find(Names)).parent_path();
+  return Holder.empty() || Holder == fs::path(First).replace_filename("lib")
+             ? First
+             : Holder.string();
 }
 
 std::string findLibrary(const Layout &Parts, const std::string &Stem,
@@ -145,33 +176,11 @@ std::string findLibrary(const Layout &Parts, const std::string &Stem,
   std::string Name = Stem + "." + std::to_string(AbiVersion);
   for (const std::string &File : {Name, Stem})
     if (std::string Path =
-            Parts.find({"lib64/" + File, "lib/" + File, "nvvm/lib64/" + File});
+            Parts.find({"lib64/" + File, "lib/" + File, "nvvm/lib64/" + File,
+                        std::string(DebianLibraries) + '/' + File});
         !Path.empty())
       return Path;
   return Name;
-}
-
-std::string quoteForShell(const std::string &Word) {
-  if (Word.find_first_of(" \t'\"\\$`&;|<>()*?[]{}#!~") == std::string::npos)
-    return Word;
-  std::string Quoted = "'";
-  for (char C : Word)
-    Quoted += C == '\'' ? std::string("'\\''") : std::string(1, C);
-  return Quoted + "'";
-}
-
-/// The line to export, if there is an nvcc to go by.
-std::string suggestRoot(const std::string &Variable) {
-  const fs::path Nvcc = findProgram("nvcc");
-  if (Nvcc.empty())
-    return {};
-  fs::path Root = Nvcc.lexically_normal().parent_path().parent_path();
-  // An nvcc in /usr/bin is often a link into the real toolkit.
-  std::error_code Ignored;
-  if (!isFile(Root / LibdeviceFile))
-    Root = fs::canonical(Nvcc, Ignored).parent_path().parent_path();
-  return " (for the nvcc on PATH: export " + Variable + "=" +
-         quoteForShell(Root) + ")";
 }
 
 /// Fills in what lies under Kit.Root.
@@ -181,10 +190,9 @@ Status inspectRoot(Toolkit &Kit, unsigned RequiredMajor) {
   const std::string Cure = "; set " + Kit.RootVariable + " to the root of a " +
                            Required + " toolkit";
   if (!isFolder(Kit.Root))
-    return Failure{Named + " is not a folder" + Cure +
-                   suggestRoot(Kit.RootVariable)};
+    return Failure{Named + " is not a folder" + Cure};
 
-  const Layout Parts(Kit.Root);
+  const Layout Parts(Kit.Root, RequiredMajor);
   std::optional<Version> Found = findVersion(Parts);
   if (!Found)
     return Failure{Named +
@@ -204,7 +212,13 @@ Status inspectRoot(Toolkit &Kit, unsigned RequiredMajor) {
     return Failure{Named + " has no readable " + LibdeviceFile + Cure +
                    ", or " + LibdeviceVariable + " to that file"};
 
-  Kit.LibraryDir = findLibraryFolder(Kit.Root, Kit.Major);
+  Kit.LibraryDir = findLibraryFolder(Parts, Kit.Major);
+  // NVIDIA's pip wheels have the library only under its versioned name.
+  const std::string Versioned = "libcudart.so." + std::to_string(Kit.Major);
+  Kit.Cudart = !isFile(Kit.LibraryDir + "/libcudart.so") &&
+                       isFile(Kit.LibraryDir + '/' + Versioned)
+                   ? ':' + Versioned
+                   : "cudart";
   Kit.IncludeDir = fs::path(Parts.find({"include/cuda.h"})).parent_path();
   if (Kit.IncludeDir.empty())
     Kit.IncludeDir = Parts.find({"include"}, isFolder);
@@ -223,10 +237,89 @@ const char *rootVariable() {
   return nullptr;
 }
 
+/// In Proteus's own wheel, the toolkit of NVIDIA's wheels beside it.
+std::string wheelRoot(unsigned Major) {
+  fs::path Root = fs::path(installedPath("../nvidia")).lexically_normal() /
+                  ("cu" + std::to_string(Major));
+  return isFile(installedPath("__init__.py")) && isFolder(Root) ? Root : "";
+}
+
+Expected<Toolkit> inspect(const fs::path &Root, unsigned RequiredMajor) {
+  Toolkit Kit;
+  Kit.Root = Root;
+  if (Status Inspected = inspectRoot(Kit, RequiredMajor); !Inspected)
+    return Inspected.failure();
+  return Kit;
+}
+
+/// Never freed, since another thread may be reading it.
+constinit std::atomic<const char *> Suggested = nullptr;
+
+/// The line to export, if there is a root that would be accepted.
+std::string suggestRoot(const std::string &Variable, unsigned RequiredMajor) {
+  auto Line = [&](const std::string &Whose, const std::string &Root) {
+    return " (for " + Whose + ": export " + Variable + "=" +
+           quoteForShell(Root) + ")";
+  };
+  if (const char *Root = Suggested; Root && inspect(Root, RequiredMajor))
+    return Line("the toolkit that built this program", Root);
+  const std::string Path = environmentValue("PATH");
+  for (std::string_view Folder : split(Path, ':'))
+    if (fs::path Nvcc = fs::path(Folder) / "nvcc"; isProgram(Nvcc))
+      if (Expected<Toolkit> Kit = findToolkitOf(Nvcc, RequiredMajor))
+        return Line("the nvcc on PATH", Kit->Root);
+  return {};
+}
+
 } // namespace
 
 bool isToolkitNamed() {
-  return rootVariable() || !environmentValue(LibdeviceVariable).empty();
+  return rootVariable() || !environmentValue(LibdeviceVariable).empty() ||
+         !wheelRoot(PROTEUS_CUDA_MAJOR).empty();
+}
+
+Expected<Toolkit> findToolkitOf(const std::string &Nvcc,
+                                unsigned RequiredMajor) {
+  std::error_code Ignored;
+  // An nvcc in /usr/bin is often a link into the real toolkit.
+  for (const fs::path &Program :
+       {fs::path(absolutePath(Nvcc)).lexically_normal(),
+        fs::canonical(Nvcc, Ignored)}) {
+    const fs::path Above = Program.parent_path().parent_path();
+    // The HPC SDK has an nvcc in compilers/bin that picks one of its toolkits.
+    for (const fs::path &Root :
+         {Above / DebianRoot, Above,
+          findVersionedToolkit(Above.parent_path() / "cuda", RequiredMajor)})
+      if (Expected<Toolkit> Kit = inspect(Root, RequiredMajor))
+        return Kit;
+  }
+  return Failure{Nvcc + " lies in no CUDA " + std::to_string(RequiredMajor) +
+                 " toolkit"};
+}
+
+void suggestToolkit(const char *Root) {
+  if (!Suggested && *Root)
+    Suggested = strdup(Root);
+}
+
+std::vector<std::string> flagsForClang(const Toolkit &Kit) {
+  // Clang wants the folder that holds nvvm, and looks for the rest only there.
+  const Layout Parts(Kit.Root, Kit.Major);
+  const fs::path Nvvm = Parts.find({"nvvm/libdevice"}, isFolder);
+  std::vector<std::string> Flags{
+      "--cuda-path=" +
+          (Nvvm.empty() ? Kit.Root : Nvvm.parent_path().parent_path().string()),
+      "-Wno-unknown-cuda-version",
+      "-isystem",
+      Kit.IncludeDir + "/cccl",
+      "-idirafter",
+      installedPath("lib/proteus/dialect/absent")};
+  // Named again, it would come before the C++ library's headers, which wrap it.
+  if (Kit.IncludeDir != "/usr/include")
+    Flags.insert(Flags.end(), {"-isystem", Kit.IncludeDir});
+  if (!Kit.Ptxas.empty())
+    Flags.push_back("-B" + fs::path(Kit.Ptxas).parent_path().string());
+  return Flags;
 }
 
 Expected<Toolkit> resolveToolkit(unsigned RequiredMajor) {
@@ -236,7 +329,7 @@ Expected<Toolkit> resolveToolkit(unsigned RequiredMajor) {
   if (!isToolkitNamed())
     return Failure{"no CUDA toolkit is named: set PROTEUS_CUDA_HOME, CUDA_HOME "
                    "or CUDA_PATH to its root" +
-                   suggestRoot("CUDA_HOME")};
+                   suggestRoot("CUDA_HOME", RequiredMajor)};
 
   Toolkit Kit;
   if (std::string Path = environmentValue(LibdeviceVariable); !Path.empty()) {
@@ -248,19 +341,24 @@ Expected<Toolkit> resolveToolkit(unsigned RequiredMajor) {
   }
 
   const char *Variable = rootVariable();
-  if (!Variable) {
+  const std::string Root =
+      Variable ? environmentValue(Variable) : wheelRoot(RequiredMajor);
+  if (Root.empty()) {
     Kit.NvJitLink = "libnvJitLink.so." + std::to_string(RequiredMajor);
     Kit.Nvrtc = "libnvrtc.so." + std::to_string(RequiredMajor);
     Kit.Nvvm = "libnvvm.so." + std::to_string(NvvmAbiVersion);
     return Kit;
   }
 
-  Kit.RootVariable = Variable;
-  Kit.Root = absolutePath(environmentValue(Variable));
+  Kit.RootVariable = Variable ? Variable : "CUDA_HOME";
+  Kit.Root = absolutePath(Root);
   while (Kit.Root.size() > 1 && Kit.Root.ends_with('/'))
     Kit.Root.pop_back();
   if (Status Inspected = inspectRoot(Kit, RequiredMajor); !Inspected)
-    return Inspected.failure();
+    return Failure{Inspected.message() +
+                   suggestRoot(Kit.RootVariable, RequiredMajor)};
+  if (!Variable)
+    Kit.RootVariable = "NVIDIA's wheels";
   return Kit;
 }
 

@@ -6,6 +6,7 @@
 #include "support/Expected.h"
 
 #include <string>
+#include <vector>
 
 namespace proteus {
 
@@ -17,6 +18,8 @@ struct Toolkit {
   unsigned Major = 0, Minor = 0;
   std::string Libdevice;
   std::string LibraryDir;
+  /// What follows -l to link the shared cudart in LibraryDir.
+  std::string Cudart;
   std::string IncludeDir;
   std::string Ptxas;
   std::string Nvcc;
@@ -29,6 +32,17 @@ bool isToolkitNamed();
 
 /// \p RequiredMajor is that of the toolkit that Proteus was built with.
 Expected<Toolkit> resolveToolkit(unsigned RequiredMajor);
+
+/// The toolkit that the program \p Nvcc belongs to.
+Expected<Toolkit> findToolkitOf(const std::string &Nvcc,
+                                unsigned RequiredMajor);
+
+/// When no usable root is named, the message will suggest \p Root if that is
+/// one. The text is copied.
+void suggestToolkit(const char *Root);
+
+/// The flags with which Clang compiles CUDA against \p Kit, in any layout.
+std::vector<std::string> flagsForClang(const Toolkit &Kit);
 
 } // namespace proteus
 

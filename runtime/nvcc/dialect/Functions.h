@@ -1,0 +1,53 @@
+// Functions that nvcc declares in every file and Clang does not.
+
+#pragma clang system_header
+
+// min and max on the host. As templates they give way to a program's own.
+#define __PROTEUS_MIN_MAX(Result, Left, Right, Min, Max)                       \
+  template <class = void> inline Result min(Left __a, Right __b) {             \
+    return Min((Result)__a, (Result)__b);                                      \
+  }                                                                            \
+  template <class = void> inline Result max(Left __a, Right __b) {             \
+    return Max((Result)__a, (Result)__b);                                      \
+  }
+#define __PROTEUS_MIXED_MIN_MAX(Narrow, Wide, Min, Max)                        \
+  __PROTEUS_MIN_MAX(Narrow, Narrow, Narrow, Min, Max)                          \
+  __PROTEUS_MIN_MAX(Wide, Narrow, Wide, Min, Max)                              \
+  __PROTEUS_MIN_MAX(Wide, Wide, Narrow, Min, Max)                              \
+  __PROTEUS_MIN_MAX(Wide, Wide, Wide, Min, Max)
+#define __PROTEUS_INTEGER_MIN_MAX(Type)                                        \
+  __PROTEUS_MIXED_MIN_MAX(Type, unsigned Type, __builtin_elementwise_min,      \
+                          __builtin_elementwise_max)
+__PROTEUS_INTEGER_MIN_MAX(int)
+__PROTEUS_INTEGER_MIN_MAX(long)
+__PROTEUS_INTEGER_MIN_MAX(long long)
+__PROTEUS_MIXED_MIN_MAX(float, double, __builtin_elementwise_minnum,
+                        __builtin_elementwise_maxnum)
+#undef __PROTEUS_INTEGER_MIN_MAX
+#undef __PROTEUS_MIXED_MIN_MAX
+#undef __PROTEUS_MIN_MAX
+
+#define __PROTEUS_NAMED_MIN_MAX(Prefix, Type)                                  \
+  template <class = void> inline Type Prefix##min(Type __a, Type __b) {        \
+    return __a < __b ? __a : __b;                                              \
+  }                                                                            \
+  template <class = void> inline Type Prefix##max(Type __a, Type __b) {        \
+    return __a > __b ? __a : __b;                                              \
+  }
+__PROTEUS_NAMED_MIN_MAX(u, unsigned)
+__PROTEUS_NAMED_MIN_MAX(ll, long long)
+__PROTEUS_NAMED_MIN_MAX(ull, unsigned long long)
+#undef __PROTEUS_NAMED_MIN_MAX
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+// Clang has only the unsigned sum, whose result would convert otherwise.
+__device__ inline int __reduce_add_sync(unsigned __mask, int __value) {
+  return (int)__reduce_add_sync(__mask, (unsigned)__value);
+}
+#endif
+
+// Under Clang a device lambda is an ordinary closure, which needs none of the
+// care that these tests are meant to trigger.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
