@@ -3,7 +3,7 @@
 #include "Guarded.h"
 #include "launch/Graphs.h"
 #include "launch/Registry.h"
-#include "launch/Stopwatch.h"
+#include "launch/Timeline.h"
 #include "program/ProcessServices.h"
 
 using namespace proteus;
@@ -22,7 +22,7 @@ struct LaunchConfig {
 
 int launch(const void *Stub, const LaunchConfig &Config, void **Args,
            uint32_t Flags) {
-  Kernel *Annotated = findKernel(Stub, processServices);
+  AnnotatedKernel *Annotated = findKernel(Stub, processServices);
   if (!Annotated || (!Config.Attributes && Config.AttributeCount != 0))
     return 0;
   Launch L;
@@ -69,14 +69,14 @@ int __proteus_launch_config(const void *Config, const void *Stub, void **Args,
 
 void __proteus_attribute_set(const void *Stub) noexcept {
   guarded([&] {
-    if (Kernel *Annotated = findKernel(Stub, processServices))
+    if (AnnotatedKernel *Annotated = findKernel(Stub, processServices))
       ++Annotated->preferences().Changes;
   });
 }
 
 void __proteus_cache_config_set(const void *Stub, int Config) noexcept {
   guarded([&] {
-    if (Kernel *Annotated = findKernel(Stub, processServices))
+    if (AnnotatedKernel *Annotated = findKernel(Stub, processServices))
       Annotated->preferences().CacheConfig = Config;
   });
   __proteus_attribute_set(Stub);

@@ -36,6 +36,7 @@ Runtime *Runtime::existing() {
 Services &processServices() { return Runtime::get().services(); }
 
 void Runtime::finish() {
+  Shared.finish();
   Workers.handOver();
   Calls.finish();
   if (Status Written = Trace.write(); !Written)

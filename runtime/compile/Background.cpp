@@ -6,6 +6,8 @@
 #include "support/Signals.h"
 #include "support/Subprocess.h"
 
+#include <sched.h>
+#include <sstream>
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
@@ -13,10 +15,26 @@
 namespace proteus {
 namespace {
 
-/// Bounds how long a process outlives the job.
-constexpr size_t MaxLeftovers = 16;
+/// Each helper may need several hundred megabytes.
+constexpr int MostIdleCores = 8;
 
 } // namespace
+
+unsigned idleCores() {
+  cpu_set_t Allowed;
+  CPU_ZERO(&Allowed);
+  sched_getaffinity(0, sizeof Allowed, &Allowed);
+  // The fourth field counts the threads that run now, on the whole node. Other
+  // ranks and their helpers are among them, and so is this thread.
+  int Running = 1;
+  if (Expected<std::string> Load = readFile("/proc/loadavg")) {
+    double Average = 0;
+    std::istringstream(*Load) >> Average >> Average >> Average >> Running;
+  }
+  int Online = static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(std::min(CPU_COUNT(&Allowed) - 1, Online - Running), 1,
+                    MostIdleCores);
+}
 
 Background::Background(const Options &Opts, Log &Messages,
                        const DiskCache &Cache)
@@ -27,14 +45,31 @@ void Background::forgetParent() {
     return;
   Waiting.clear();
   Running.clear();
+  Planned.clear();
   Workers = 0;
 }
 
-void Background::add(Compilation &Job) {
+unsigned Background::mostWorkers() const {
+  if (Opts.AsyncThreads != 0)
+    return Opts.AsyncThreads;
+  return UsesIdleCores ? idleCores() : 1;
+}
+
+void Background::leave(PlannedCompiles Kernel, double GpuMs) {
+  UsesIdleCores = true;
+  auto Lock = lockRuntime();
+  forgetParent();
+  Planned.emplace(GpuMs, std::move(Kernel));
+}
+
+void Background::add(Compilation &Job, bool UseIdleCores) {
+  if (UseIdleCores)
+    UsesIdleCores = true;
+  unsigned Most = mostWorkers();
   auto Lock = lockRuntime();
   forgetParent();
   Waiting.push_back(&Job);
-  if (Workers >= std::max(Opts.AsyncThreads, 1U))
+  if (Workers >= Most)
     return;
   ++Workers;
   Lock.unlock();
@@ -54,9 +89,9 @@ Compilation *Background::next(Compilation *Finished) {
     --Workers;
     return nullptr;
   }
-  auto Hottest = std::ranges::max_element(Waiting, {}, &Compilation::heat);
-  Running.push_back(*Hottest);
-  Waiting.erase(Hottest);
+  auto First = std::ranges::max_element(Waiting, {}, &Compilation::priority);
+  Running.push_back(*First);
+  Waiting.erase(First);
   return Running.back();
 }
 
@@ -72,27 +107,28 @@ void Background::work() {
 }
 
 void Background::handOver() {
-  std::vector<std::pair<uint64_t, Compilation *>> Unfinished;
+  std::vector<std::pair<double, Compilation *>> Unfinished;
+  Leftovers Left;
   {
     auto Lock = lockRuntime();
     forgetParent();
     for (const auto *Jobs : {&Running, &Waiting})
       for (Compilation *Job : *Jobs)
-        if (Job->order().Persistent && !Job->ready())
-          Unfinished.emplace_back(Job->heat(), Job);
+        if (Job->request().Persistent && !Job->ready())
+          Unfinished.emplace_back(Job->priority(), Job);
     Waiting.clear();
+    for (auto &[GpuMs, Kernel] : Planned)
+      Left.Planned.push_back(std::move(Kernel));
   }
-  if (Unfinished.empty() || !Opts.UseStoredCache)
+  if ((Unfinished.empty() && Left.Planned.empty()) || !Opts.UseStoredCache)
     return;
   std::ranges::sort(Unfinished, std::greater());
-  Unfinished.resize(std::min(Unfinished.size(), MaxLeftovers));
-  std::vector<LeftoverCompile> Leftovers;
-  Leftovers.reserve(Unfinished.size());
-  for (auto [Heat, Job] : Unfinished)
-    Leftovers.push_back({Job->order().Request, Job->label()});
+  for (auto [Priority, Job] : Unfinished)
+    Left.Unfinished.push_back({Job->request().Request, Job->label()});
+  Left.Threads = mostWorkers();
 
   Descriptor Input(memfd_create("proteus-leftovers", MFD_CLOEXEC));
-  if (!writeAll(Input.get(), wire::encode(Leftovers)))
+  if (!writeAll(Input.get(), wire::encode(Left)))
     return;
   lseek(Input.get(), 0, SEEK_SET);
   Expected<pid_t> Started = startDetached(

@@ -4,10 +4,10 @@
 #define PROTEUS_COMPILE_BACKGROUND_H
 
 #include "compile/Compilation.h"
+#include "compile/PlannedCompiles.h"
 
 namespace proteus {
 
-/// One compile that an exiting process hands to `proteus cache fill`.
 struct LeftoverCompile {
   CompileRequest Request;
   EntryLabel Label;
@@ -15,15 +15,34 @@ struct LeftoverCompile {
   static void fields(auto &S, auto &Visit) { Visit(S.Request, S.Label); }
 };
 
+/// What an exiting process hands to `proteus cache fill`, the most urgent
+/// first.
+struct Leftovers {
+  std::vector<LeftoverCompile> Unfinished;
+  std::vector<PlannedCompiles> Planned;
+  uint32_t Threads = 1;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Unfinished, S.Planned, S.Threads);
+  }
+};
+
+/// How many of the cores that this process may use have nothing to do. It is at
+/// least one.
+unsigned idleCores();
+
 /// Workers exist only while there is work, and touch neither CUDA nor the
 /// application's memory, so exit, dlclose and device reset need not wait.
 class Background {
 public:
   Background(const Options &Opts, Log &Messages, const DiskCache &Cache);
 
-  void add(Compilation &Job);
+  void add(Compilation &Job, bool UseIdleCores);
 
-  /// At exit: has another process store the hottest unfinished compiles, so
+  /// Adds to what handOver() passes on, for a kernel that took \p GpuMs.
+  void leave(PlannedCompiles Kernel, double GpuMs);
+
+  /// At exit: has another process store the unfinished and planned compiles, so
   /// that a short program warms its cache too.
   void handOver();
 
@@ -31,12 +50,15 @@ private:
   void work();
   Compilation *next(Compilation *Finished);
   void forgetParent();
+  unsigned mostWorkers() const;
 
   const Options &Opts;
   Log &Messages;
   const DiskCache &Cache;
+  std::atomic<bool> UsesIdleCores = false;
   // Under the runtime's lock.
   std::vector<Compilation *> Waiting, Running;
+  std::multimap<double, PlannedCompiles, std::greater<>> Planned;
   unsigned Workers = 0;
   unsigned Generation = 0;
 };

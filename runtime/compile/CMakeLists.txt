@@ -5,4 +5,5 @@ proteus_add_part(compile
     Compilation.cpp
     Compiler.cpp
     Helper.cpp
+    PlannedCompiles.cpp
     Services.cpp)

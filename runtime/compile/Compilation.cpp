@@ -7,57 +7,63 @@
 namespace proteus {
 
 Compilation::Compilation(Services &Shared, FunctionRecord &Record,
-                         VariantRequest Wanted)
-    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)) {}
+                         VariantRequest Wanted, Modes Mode)
+    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)), Mode(Mode) {}
 
 EntryLabel Compilation::label() const {
-  bool IsSurvey = Wanted.Request.Kind == RequestKind::Survey;
-  return {Record.name(), IsSurvey ? "survey" : Record.kind(),
-          Wanted.Request.Target, describe(Wanted.Values)};
+  return labelFor(Record.name(), Wanted);
 }
 
-const Artifact *Compilation::start() {
+const Artifact *Compilation::start(const Urgency &Need) {
   SlowPath Guard;
-  const Options &Opts = Shared.options();
-  if (!Opts.AsyncCompilation)
-    return &finish();
-
-  // A warm cache gives specialized code from the first call on.
-  SearchedDisk.get([&] {
-    std::optional<Build> Found;
-    if (Wanted.Persistent)
-      Found = Shared.compiler().find(Wanted.Request);
-    if (Found) {
-      Record.countDiskHit();
-      Result.get([&] { return std::move(Found->Built); });
+  if (Mode.Background) {
+    // A warm cache gives specialized code from the first call on.
+    SearchedDisk.get([&] {
+      if (Wanted.Persistent)
+        if (std::optional<Build> Found = Shared.compiler().find(Wanted.Request))
+          Result.get([&] { return account(std::move(*Found)); });
+      return true;
+    });
+    if (const Artifact *Ready = Result.peek())
+      return Ready;
+    Priority += Need.Weight;
+    if (!Need.Wait && !Shared.options().AsyncTestBlocking) {
+      if (QueuedIn != forkGeneration() &&
+          QueuedIn.exchange(forkGeneration()) != forkGeneration())
+        Shared.background().add(*this, /*UseIdleCores=*/Mode.Auto);
+      return nullptr;
     }
-    return true;
-  });
-  if (const Artifact *Ready = Result.peek())
-    return Ready;
-  Heat.fetch_add(1, std::memory_order_relaxed);
-  if (QueuedIn != forkGeneration() &&
-      QueuedIn.exchange(forkGeneration()) != forkGeneration())
-    Shared.background().add(*this);
-  return Opts.AsyncTestBlocking ? &finish() : nullptr;
+  }
+  auto Start = std::chrono::steady_clock::now();
+  const Artifact &Built = finish();
+  Record.countWait(std::chrono::duration<double, std::milli>(
+                       std::chrono::steady_clock::now() - Start)
+                       .count());
+  return &Built;
 }
 
 const Artifact &Compilation::finish() {
   return Result.get([&] {
     Expected<Build> Done =
         Shared.compiler().build(Wanted.Request, label(), Wanted.Persistent);
-    if (!Done) {
-      Shared.log().fail("compile", Done.message(), FallingBack);
-      Artifact Failed;
-      Failed.Declined = reason::CompileFailed;
-      return Failed;
-    }
-    if (Done->FromDisk)
-      Record.countDiskHit();
-    else
-      Record.countCompile(Done->Milliseconds);
-    return std::move(Done->Built);
+    if (Done)
+      return account(std::move(*Done));
+    Shared.log().fail("compile", Done.message(), FallingBack);
+    Artifact Failed;
+    Failed.Declined = reason::CompileFailed;
+    return Failed;
   });
+}
+
+Artifact Compilation::account(Build Done) {
+  FromDisk = Done.FromDisk;
+  if (Done.FromDisk) {
+    Record.countDiskHit();
+  } else {
+    Record.countCompile(Done.Milliseconds);
+    CompileMs = Done.Milliseconds;
+  }
+  return std::move(Done.Built);
 }
 
 void Compilation::announce() {
@@ -70,8 +76,11 @@ void Compilation::announce() {
         (Wanted.Values.empty() ? "" : ": ") + describe(Wanted.Values));
 }
 
-void LimitNotice::give(Services &Shared, FunctionRecord &Record) {
-  if (Given.load(std::memory_order_relaxed) || Given.exchange(true))
+void LimitNotice::give(Services &Shared, FunctionRecord &Record,
+                       const Selection &Selected) {
+  // Where nothing was selected, the user has nothing to change.
+  if (Selected.Forced || Given.load(std::memory_order_relaxed) ||
+      Given.exchange(true))
     return;
   SlowPath Guard;
   Shared.log().warn(

@@ -4,7 +4,7 @@
 #ifndef PROTEUS_COMPILE_COMPILATION_H
 #define PROTEUS_COMPILE_COMPILATION_H
 
-#include "cache/DiskCache.h"
+#include "compile/Compiler.h"
 #include "report/Report.h"
 #include "support/Once.h"
 
@@ -12,22 +12,22 @@ namespace proteus {
 
 class Services;
 
-/// Everything that a compile needs, in memory that outlives any library.
-struct VariantRequest {
-  CompileRequest Request;
-  std::vector<NamedValue> Values;
-  bool Persistent = true;
+/// How much one call wants a compile that runs in the background.
+struct Urgency {
+  double Weight = 1; ///< The compile with the greatest sum goes first.
+  bool Wait = false;
 };
 
 class Compilation {
 public:
-  Compilation(Services &Shared, FunctionRecord &Record, VariantRequest Wanted);
+  Compilation(Services &Shared, FunctionRecord &Record, VariantRequest Wanted,
+              Modes Mode);
 
   /// Null while it compiles in the background. An artifact that failed says so
   /// in Declined, and the failure has been logged.
-  const Artifact *result() {
+  const Artifact *result(const Urgency &Need = {}) {
     const Artifact *Ready = Result.peek();
-    return Ready ? Ready : start();
+    return Ready ? Ready : start(Need);
   }
 
   bool ready() { return Result.peek() != nullptr; }
@@ -35,31 +35,36 @@ public:
   /// Compiles on this thread, unless another one is at it.
   const Artifact &finish();
 
-  const VariantRequest &order() const { return Wanted; }
+  const VariantRequest &request() const { return Wanted; }
   EntryLabel label() const;
-  /// How often it was asked for while it was not ready.
-  uint64_t heat() const { return Heat; }
+  double priority() const { return Priority; }
+  bool cameFromDisk() const { return FromDisk; }
+  /// Zero unless this process has compiled it.
+  double compileMs() const { return CompileMs; }
 
   /// Tells the report and the trace that the variant is about to be used.
   void announce();
 
 private:
-  const Artifact *start();
+  const Artifact *start(const Urgency &Need);
+  Artifact account(Build Done);
 
   Services &Shared;
   FunctionRecord &Record;
   VariantRequest Wanted;
+  Modes Mode;
   Once<Artifact> Result;
   Once<bool> SearchedDisk;
   std::atomic<unsigned> QueuedIn = 0; ///< A fork generation.
-  std::atomic<uint64_t> Heat = 0;
-  std::atomic<bool> Announced = false;
+  std::atomic<double> Priority = 0, CompileMs = 0;
+  std::atomic<bool> FromDisk = false, Announced = false;
 };
 
 /// Says, once for each function, that it has used up PROTEUS_MAX_VARIANTS.
 class LimitNotice {
 public:
-  void give(Services &Shared, FunctionRecord &Record);
+  void give(Services &Shared, FunctionRecord &Record,
+            const Selection &Selected);
 
 private:
   std::atomic<bool> Given = false;

@@ -45,29 +45,44 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   Clock::time_point Start = Clock::now();
   Digest Id = sha256(requestIdentity(Request));
   Label.Target = Request.Target;
-  Build Result{.Built = {}, .FromDisk = true};
+  bool FromDisk = true;
   auto Compile = [&]() -> Expected<CacheEntry> {
     Expected<Artifact> Built = compile(Request, Label, Id);
     if (!Built)
       return Built.failure();
-    Result.FromDisk = false;
+    FromDisk = false;
     Label.Registers = Built->Registers;
     Label.SpillBytes = Built->SpillBytes;
     return CacheEntry{Label, wire::encode(*Built)};
   };
-  // Listings come from compiling, so a hit would leave nothing to look at.
-  bool UseDisk = Persistent && !Opts.DumpIR && !Opts.Trace.IRDump;
+  bool UseDisk = Persistent && !wantsListings();
   Expected<CacheEntry> Entry =
       UseDisk ? Cache.loadOrBuild(Id, Compile) : Compile();
   if (!Entry)
     return Entry.failure();
   if (Persistent && !UseDisk)
     Cache.store(Id, *Entry);
-  std::optional<Artifact> Built = wire::decode<Artifact>(Entry->Data);
+  return unpack(*Entry, FromDisk, Id, Start);
+}
+
+std::optional<Build> Compiler::find(const CompileRequest &Request) {
+  Clock::time_point Start = Clock::now();
+  Digest Id = sha256(requestIdentity(Request));
+  if (std::optional<CacheEntry> Entry =
+          wantsListings() ? std::nullopt : Cache.load(Id))
+    if (Expected<Build> Found = unpack(*Entry, /*FromDisk=*/true, Id, Start))
+      return std::move(*Found);
+  return std::nullopt;
+}
+
+Expected<Build> Compiler::unpack(const CacheEntry &Entry, bool FromDisk,
+                                 const Digest &Id, Clock::time_point Start) {
+  const EntryLabel &Label = Entry.Label;
+  std::optional<Artifact> Built = wire::decode<Artifact>(Entry.Data);
   if (!Built)
     return Failure{"the cache entry " + toHex(Id) +
                    " holds no compiled code; run `proteus cache clear`"};
-  Result.Built = std::move(*Built);
+  Build Result{std::move(*Built), FromDisk};
   if (!Result.Built.Warning.empty())
     Messages.warn(Result.Built.Warning, Result.Built.Warning);
 
@@ -80,22 +95,12 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   return Result;
 }
 
-std::optional<Build> Compiler::find(const CompileRequest &Request) {
-  std::optional<CacheEntry> Entry =
-      Cache.load(sha256(requestIdentity(Request)));
-  std::optional<Artifact> Built =
-      Entry ? wire::decode<Artifact>(Entry->Data) : std::nullopt;
-  if (!Built)
-    return std::nullopt;
-  return Build{.Built = std::move(*Built), .FromDisk = true};
-}
-
 Expected<Artifact> Compiler::compile(const CompileRequest &Request,
                                      const EntryLabel &Label,
                                      const Digest &Id) {
   CompileJob Job{{}, Request};
   Job.Context.BuildId = buildId();
-  Job.Context.WantListings = Opts.DumpIR || Opts.Trace.IRDump;
+  Job.Context.WantListings = wantsListings();
   if (Request.Kind == RequestKind::KernelVariant ||
       Request.Kind == RequestKind::DeviceModule) {
     const Expected<Toolkit> &Found = toolkit();
@@ -179,15 +184,6 @@ void targetThisCpu(CompileRequest &Request) {
   }();
   Request.CpuModel =
       (__builtin_cpu_is("amd") ? "amd " : "") + std::to_string(Signature);
-}
-
-CodeOptions codeOptions(const Options &Opts) {
-  CodeOptions Code;
-  Code.OptLevel = Opts.OptLevel;
-  Code.CodeGenOptLevel = Opts.CodeGenOptLevel;
-  Code.Pipeline = Opts.OptPipeline;
-  Code.DisabledPasses = Opts.DisabledPasses;
-  return Code;
 }
 
 } // namespace proteus

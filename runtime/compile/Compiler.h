@@ -5,6 +5,7 @@
 
 #include "cache/DiskCache.h"
 #include "compile/Helper.h"
+#include "format/VariantKey.h"
 #include "support/Once.h"
 #include "support/TimeTrace.h"
 #include "toolkit/Toolkit.h"
@@ -30,10 +31,14 @@ public:
   Expected<Build> build(const CompileRequest &Request, EntryLabel Label,
                         bool Persistent = true);
 
-  /// Looks on the disk only.
+  /// What build() gives if that needs no compile.
   std::optional<Build> find(const CompileRequest &Request);
 
 private:
+  /// Listings come from compiling, so a hit would leave nothing to look at.
+  bool wantsListings() const { return Opts.DumpIR || Opts.Trace.IRDump; }
+  Expected<Build> unpack(const CacheEntry &Entry, bool FromDisk,
+                         const Digest &Id, TimeTrace::Clock::time_point Start);
   Expected<Artifact> compile(const CompileRequest &Request,
                              const EntryLabel &Label, const Digest &Id);
   void show(const CompileResult &Result, const EntryLabel &Label,
@@ -52,9 +57,6 @@ private:
 
 /// The x86-64 level and the model of the running CPU, for a host request.
 void targetThisCpu(CompileRequest &Request);
-
-/// What the environment asks of every compile.
-CodeOptions codeOptions(const Options &Opts);
 
 } // namespace proteus
 

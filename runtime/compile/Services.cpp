@@ -1,5 +1,6 @@
 #include "compile/Services.h"
 
+#include "format/Names.h"
 #include "format/Version.h"
 
 namespace proteus {
@@ -20,7 +21,19 @@ std::optional<Payload> Services::readPayload(uint32_t AbiVersion,
 
 FunctionRecord &Services::recordFor(const Payload &P) {
   return Calls.record(P.Name, P.Kind == PayloadKind::Host ? "host" : "kernel",
-                      toHex(P.Digest));
+                      toHex(P.Digest), shownName(P));
+}
+
+void Services::atExit(std::function<void()> Save) {
+  auto Lock = lockRuntime();
+  Savers.add(forkGeneration(), std::move(Save));
+}
+
+void Services::finish() {
+  Savers.forEach([](unsigned Generation, const auto &Save) {
+    if (Generation == forkGeneration())
+      Save();
+  });
 }
 
 } // namespace proteus

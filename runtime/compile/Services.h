@@ -46,6 +46,10 @@ public:
                                      std::string_view Bytes);
   FunctionRecord &recordFor(const Payload &P);
 
+  /// Has finish() call \p Save, but not in the child of a later fork.
+  void atExit(std::function<void()> Save);
+  void finish();
+
 private:
   const Options &Opts;
   Log &Messages;
@@ -55,6 +59,7 @@ private:
   Compiler &Builder;
   Background &Workers;
   std::atomic<bool> Enabled;
+  GrowingList<unsigned, std::function<void()>> Savers; ///< By fork generation.
 };
 
 /// Gives the services, and makes them on the first call. A warm call or launch

@@ -5,5 +5,6 @@ proteus_add_part(format
     Count.cpp
     Names.cpp
     Payload.cpp
-    Request.cpp)
+    Request.cpp
+    VariantKey.cpp)
 target_link_libraries(proteus_format PUBLIC proteus_version)

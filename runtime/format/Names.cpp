@@ -40,6 +40,12 @@ std::string_view shortName(std::string_view Demangled) {
   return Name.substr(lastOutside(Name, ":") + 1);
 }
 
+std::string shownName(const Payload &P) {
+  constexpr size_t OneLine = 100;
+  return P.Name.size() > OneLine && !P.DisplayName.empty() ? P.DisplayName
+                                                           : P.Name;
+}
+
 std::string demangleWithCxxLibrary(const std::string &Symbol) {
   std::unique_ptr<char, decltype(&std::free)> Name(
       __cxxabiv1::__cxa_demangle(Symbol.c_str(), nullptr, nullptr, nullptr),

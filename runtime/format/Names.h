@@ -14,6 +14,10 @@ std::array<std::string_view, 5> namesOf(const Payload &P);
 /// The last of those, from a demangled name.
 std::string_view shortName(std::string_view Demangled);
 
+/// What messages and tables call \p P: its demangled name, or, if that is too
+/// long to read, the user's function or lambda.
+std::string shownName(const Payload &P);
+
 /// \p Symbol itself if it cannot be read. Code that has LLVM's headers on its
 /// path cannot include <cxxabi.h>, because libc++abi installs one among them.
 std::string demangleWithCxxLibrary(const std::string &Symbol);

@@ -49,6 +49,14 @@ std::optional<Payload> decodePayload(std::string_view Bytes) {
   return wire::decode<Payload>(Found->Body);
 }
 
+std::string_view symbolOf(std::string_view Bytes) {
+  PayloadKind Kind{};
+  std::string_view Symbol;
+  if (std::optional<Envelope> Found = open(Bytes))
+    wire::Reader(Found->Body)(Kind, Symbol);
+  return Symbol;
+}
+
 std::vector<std::string_view> findPayloads(std::string_view Bytes) {
   std::vector<std::string_view> Payloads;
   for (size_t At = Bytes.find(Magic); At != std::string_view::npos;

@@ -174,6 +174,10 @@ std::string encodePayload(const Payload &P);
 /// \p Bytes.
 std::optional<Payload> decodePayload(std::string_view Bytes);
 
+/// The Symbol of a payload, which is much quicker to get than all of it. Empty
+/// on damage.
+std::string_view symbolOf(std::string_view Bytes);
+
 /// Every payload that lies in \p Bytes, of any version.
 std::vector<std::string_view> findPayloads(std::string_view Bytes);
 

@@ -11,6 +11,7 @@ namespace proteus::reason {
 inline constexpr std::string_view Disabled = "disabled";
 inline constexpr std::string_view VariantLimit = "variant limit reached";
 inline constexpr std::string_view Pending = "compile pending";
+inline constexpr std::string_view GpuBusy = "GPU too busy to load";
 inline constexpr std::string_view CompileFailed = "compilation failed";
 inline constexpr std::string_view LoadFailed = "loading failed";
 inline constexpr std::string_view ArrayTooLarge = "array too large";

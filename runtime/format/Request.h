@@ -80,19 +80,33 @@ struct UserPlugin {
   }
 };
 
-struct CodeOptions {
+/// Choices that are always right, and differ only in speed. The tuner's
+/// candidates are schedules.
+struct Schedule {
+  uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
+  Unrolling Unroll = Unrolling::Default;
+
+  bool operator==(const Schedule &) const = default;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.MinBlocksPerSM, S.Unroll);
+  }
+};
+
+struct CodeOptions : Schedule {
   char OptLevel = '3'; ///< 0 to 3, s or z.
   uint8_t CodeGenOptLevel = 3;
   std::string Pipeline;
-  uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
-  Unrolling Unroll = Unrolling::Default;
   std::vector<std::string> DisabledPasses; ///< By name; see format/Passes.h.
   std::vector<UserPlugin> Plugins;
   bool StrictMath = false; ///< Nothing is fused, reordered or approximated.
 
+  Schedule &schedule() { return *this; }
+
   static void fields(auto &S, auto &Visit) {
-    Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.MinBlocksPerSM, S.Unroll,
-          S.DisabledPasses, S.Plugins, S.StrictMath);
+    Schedule::fields(S, Visit);
+    Visit(S.OptLevel, S.CodeGenOptLevel, S.Pipeline, S.DisabledPasses,
+          S.Plugins, S.StrictMath);
   }
 };
 

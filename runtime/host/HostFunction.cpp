@@ -12,15 +12,25 @@ namespace {
 /// caller does better with its own inlined code than with a call to a variant.
 constexpr uint64_t TinyLambdaCalls = 4096;
 
+VariantSource sourceOf(const abi::HostFunction &Descriptor,
+                       const Options &Opts) {
+  VariantSource Source;
+  Source.Payloads.emplace_back(Descriptor.Payload, Descriptor.PayloadSize);
+  Source.Settings.Code = codeOptions(Opts);
+  return Source;
+}
+
 class HostFunction {
 public:
   HostFunction(Services &Shared, abi::HostFunction &Descriptor)
       : Shared(Shared), Descriptor(&Descriptor),
-        Bytes(Descriptor.Payload, Descriptor.PayloadSize),
-        Described(*decodePayload(Bytes)), Record(Shared.recordFor(Described)),
+        Source(sourceOf(Descriptor, Shared.options())),
+        Described(*decodePayload(Source.Payloads.front())),
+        Record(Shared.recordFor(Described)),
         Variants(Shared.options().MaxVariants) {
     if (!Shared.options().SpecializeArgs)
       Described.Selected = {};
+    Source.Selected = Described.Selected;
     OnProbation = Described.Tiny && Described.Selected.IsLambda;
     // The function builds its key from all of its slots.
     MayPublish = Shared.options().SpecializeArgs && !OnProbation;
@@ -119,7 +129,7 @@ private:
   }
 
   Loaded *refuse() {
-    Limit.give(Shared, Record);
+    Limit.give(Shared, Record, Described.Selected);
     fallBack(reason::VariantLimit);
     return nullptr;
   }
@@ -136,7 +146,13 @@ private:
     if (!V)
       return refuse();
     Compilation &Job = *V->Job.get([&] {
-      return std::make_unique<Compilation>(Shared, Record, order(K));
+      VariantKey Id;
+      Id.Known.Selected = K.bytes();
+      VariantRequest Wanted = requestFor(Source, Id);
+      targetThisCpu(Wanted.Request);
+      return std::make_unique<Compilation>(
+          Shared, Record, std::move(Wanted),
+          modesFor(Shared.options(), Described.Automatic));
     });
     const Artifact *Built = Job.result();
     if (!Built) {
@@ -144,19 +160,6 @@ private:
       return nullptr;
     }
     return &V->Code.get([&] { return load(Job, *Built, K); });
-  }
-
-  VariantRequest order(const Key &K) const {
-    KnownArguments Arguments;
-    std::string_view Packed = K.bytes();
-    Arguments.take(Described.Selected, Packed);
-    VariantRequest Wanted{
-        {}, std::move(Arguments.Values), !Arguments.HasAddress};
-    Wanted.Request.Payloads = {Bytes};
-    Wanted.Request.Known = std::move(Arguments.Known);
-    Wanted.Request.Options = codeOptions(Shared.options());
-    targetThisCpu(Wanted.Request);
-    return Wanted;
   }
 
   Loaded load(Compilation &Job, const Artifact &Built, const Key &K) {
@@ -197,7 +200,7 @@ private:
   const abi::HostVariant **Slots = Descriptor->Known;
   void (*RegisterFrame)(void *) = Descriptor->RegisterFrame;
 
-  std::string Bytes; ///< A copy, for compiles that outlast the library.
+  VariantSource Source;
   Payload Described;
   FunctionRecord &Record;
   Table<Variant> Variants;

@@ -1,71 +1,184 @@
 #include "launch/AutoSelector.h"
 
-#include "compile/Services.h"
 #include "format/Reasons.h"
-#include "launch/Stopwatch.h"
+#include "launch/LaunchFacts.h"
 #include "support/Json.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
 namespace {
 
-VariantRequest surveyOf(const Payload &Kernel,
-                        const std::vector<std::string> &Encoded) {
-  VariantRequest Wanted;
-  Wanted.Request.Kind = RequestKind::Survey;
-  Wanted.Request.Payloads.assign(Encoded.begin(), Encoded.end());
-  Wanted.Request.Target = Kernel.Target;
-  return Wanted;
+using Clock = std::chrono::steady_clock;
+
+/// Set when the library is loaded.
+const Clock::time_point ProcessStart = Clock::now();
+constinit TuningBudget Budget;
+
+size_t bitcodeBytes(const std::vector<Payload> &Payloads) {
+  size_t Bytes = 0;
+  for (const Payload &P : Payloads)
+    Bytes += P.BitcodeSize;
+  return Bytes;
 }
 
 } // namespace
 
-AutoSelector::AutoSelector(Services &Shared, FunctionRecord &Record,
-                           const Payload &Kernel,
-                           const std::vector<std::string> &Encoded)
-    : Kernel(Kernel),
-      Stored(Shared.cache(), "auto", Kernel.Symbol + toHex(Kernel.Digest)),
-      Launches(Kernel.Selected.Scalars),
-      Survey(Shared, Record, surveyOf(Kernel, Encoded)) {
-  Launches.restore(Stored.found());
-  saveAtExit([this] { save(); });
+AutoSelector::AutoSelector(const KernelContext &Owner)
+    : Owner(Owner), Stored(Owner.Shared.cache(), "auto", Owner.kernel()),
+      Earlier(Profile::fromJson(Stored.read(), Owner.kernel())),
+      Values(Owner.Source.Selected.Scalars),
+      Costs(Earlier ? std::optional(Earlier->Costs) : std::nullopt,
+            bitcodeBytes(Owner.Payloads), Owner.Mode.Background),
+      Survey(Owner.Shared, Owner.Record, surveyRequestFor(Owner.Source),
+             Owner.Mode) {
+  if (Earlier)
+    Values.restore(Earlier->Values);
+  if (Costs.worthSeveralVariants() || Owner.Mode.Observed)
+    Values.allowSeveralVariants();
+  if (uint32_t Left = Owner.kernel().UnwatchedScalars)
+    Owner.Record.advise(std::to_string(Left) +
+                        " of its numbers are beyond the " +
+                        std::to_string(MaxWatched) +
+                        " that are watched: mark those that matter with "
+                        "jit_variable or an annotation");
 }
 
-void AutoSelector::save() const { Stored.write(Launches.save(Kernel.Name)); }
+[[gnu::hot]] Watcher::Observation AutoSelector::observe(const Launch &L) {
+  return Values.observe(L.Args, L.Block, gridAsRead(Owner, L));
+}
 
-AutoSelector::Decision AutoSelector::decide(const Launch &L) {
-  uint64_t Steady = Launches.observe(L.Args);
-  auto Among = [&](uint64_t Mask) -> Decision {
-    return {Steady & Mask, {}, {}, (Steady & Mask) == Mask};
+bool AutoSelector::isComplete(const Steady &Fixed) const {
+  return Fixed == Steady{Values.watched()};
+}
+
+bool AutoSelector::isNew(uint64_t Combination) {
+  return Owner.Mode.Learn && !Combinations.contains(Combination) &&
+         Combinations.admit(Combination);
+}
+
+void AutoSelector::remember(Facts Known) {
+  auto Lock = lockRuntime();
+  Remembered.push_back(std::move(Known));
+}
+
+std::vector<WantedVariant> AutoSelector::predictVariants() {
+  // A selected address is of no use to another process.
+  if (!Costs.worthKeeping() ||
+      std::ranges::count(Owner.Source.Selected.Fixed, SlotType::Pointer,
+                         &Slot::Type) != 0)
+    return {};
+  Steady Fixed =
+      steadyAtStart(Values.variabilities(), Costs.worthSeveralVariants());
+  const uint64_t *Mask = Influential.peek();
+  Fixed.Scalars &= Values.watched();
+  std::vector<WantedVariant> Wanted;
+  auto Lock = lockRuntime();
+  for (Facts Known : Remembered) {
+    narrow(Known, Owner.Source.Selected, Fixed);
+    bool Surveyed = Mask || Known.ScalarMask == 0;
+    WantedVariant Next{{std::move(Known), Owner.Source.Settings.Code},
+                       Owner.Source.Target,
+                       Surveyed};
+    if (std::ranges::find(Wanted, Next) == Wanted.end())
+      Wanted.push_back(std::move(Next));
+  }
+  return Wanted;
+}
+
+std::string_view AutoSelector::select(Steady &Fixed, const Urgency &Need) {
+  const uint64_t *Mask = Influential.peek();
+  if (!Mask) {
+    uint64_t Proposed = std::exchange(Fixed.Scalars, 0);
+    bool Hot = Owner.Mode.Observed || (Owner.Mode.Learn ? Costs.worthCompiling()
+                                                        : Earlier.has_value());
+    if (!Hot)
+      return reason::NotHot;
+    SlowPath Guard;
+    const Artifact *Surveyed = nullptr;
+    if (!Owner.Source.Selected.Scalars.empty()) {
+      Surveyed = Survey.result(Need);
+      if (!Surveyed)
+        return reason::Pending;
+    }
+    Mask = &Influential.get([&] {
+      uint64_t Found = Surveyed ? influentialScalars(*Surveyed) : 0;
+      Values.watchOnly(Found);
+      Values.startCompiling();
+      // A job that is killed at its time limit has then still learned this.
+      if (!Earlier)
+        save();
+      return Found;
+    });
+    Fixed.Scalars = Proposed;
+  }
+  Fixed.Scalars &= *Mask;
+  return {};
+}
+
+uint64_t AutoSelector::sample(Decision &Chosen) {
+  if (!Owner.Mode.Learn)
+    return UINT64_MAX;
+  bool Specialized = Chosen.Plan.specialized();
+  uint64_t Left =
+      Costs.launchesUntilTimed(Specialized, Chosen.Lacks != Awaiting::Nothing);
+  if (Left != 0 && !Chosen.Timed)
+    return Left;
+  Chosen.Timed = [this, Specialized, Weight = Costs.startTiming(Specialized),
+                  Other = std::move(Chosen.Timed)](double Milliseconds) {
+    if (Milliseconds >= 0)
+      Costs.addTime(Specialized, Milliseconds, Weight);
+    if (Costs.worthSeveralVariants())
+      Values.allowSeveralVariants();
+    if (Other)
+      Other(Milliseconds);
   };
-  if (const uint64_t *Mask = Influential.peek())
-    return Among(*Mask);
+  return 0;
+}
 
-  SlowPath Guard;
-  // A graph is made to be replayed, and is not seen again.
-  if (!Launches.hot() && !L.InGraph) {
-    Decision Early{0, reason::NotHot, {}};
-    if (unsigned Weight = Launches.timingWeight())
-      Early.Timed = [this, Weight](double Milliseconds) {
-        Launches.addTime(std::max(Milliseconds, 0.0) * Weight);
-      };
-    return Early;
-  }
-  const Artifact *Surveyed = nullptr;
-  if (!Kernel.Selected.Scalars.empty()) {
-    Surveyed = Survey.result();
-    if (!Surveyed)
-      return {0, reason::Pending, {}};
-  }
-  return Among(Influential.get([&] {
-    uint64_t Mask = 0;
-    if (Surveyed)
-      for (uint32_t Index : Surveyed->Influential)
-        Mask |= uint64_t{1} << Index;
-    Launches.watchOnly(Mask);
-    save();
-    return Mask;
-  }));
+bool AutoSelector::affordsTrial() const {
+  std::chrono::duration<double, std::milli> Age = Clock::now() - ProcessStart;
+  return Costs.affordsTrial(Budget, Age.count());
+}
+
+void AutoSelector::spendOnTuning(double Milliseconds) {
+  Budget.spend(Milliseconds);
+  Owner.Record.countTrials(Milliseconds);
+}
+
+std::optional<Schedule> AutoSelector::lastWinner(uint32_t Threads) const {
+  if (!Earlier || Threads == 0 || Earlier->Winner.Threads != Threads ||
+      Earlier->Winner.Choices == Schedule{})
+    return std::nullopt;
+  return Earlier->Winner.Choices;
+}
+
+void AutoSelector::noteWinner(const LastWinner &Won) {
+  auto Lock = lockRuntime();
+  Winner = Won;
+}
+
+void AutoSelector::save() {
+  if (!Owner.Mode.Learn || !Costs.worthKeeping())
+    return;
+  Profile Now{Values.variabilities(), Costs.costs(), {}};
+  if (auto Lock = lockRuntime())
+    Now.Winner = Winner;
+  if (Earlier && !Profile(*Earlier).merge(Now))
+    return;
+  Stored.update(Profile::Format, [&](const json::Value &Present) {
+    std::optional<Profile> Merged = Profile::fromJson(Present, Owner.kernel());
+    if (Merged && !Merged->merge(Now))
+      return json::Value();
+    return Merged.value_or(Now).toJson(Owner.kernel());
+  });
+}
+
+void AutoSelector::finish() {
+  save();
+  RunCosts Run = Costs.costs();
+  if (Run.Total != 0)
+    Owner.Record.addTimes(Run.Total, Costs.originalLaunchMs(),
+                          Run.VariantLaunch, Costs.specializedLaunches());
 }
 
 } // namespace proteus

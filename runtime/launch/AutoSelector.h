@@ -1,38 +1,70 @@
-// PROTEUS_AUTO for one kernel: joins what its launches show with what its IR
-// shows.
+// Automatic mode for one kernel: joins what its launches show, what its IR
+// shows, what it costs, and what earlier runs have learned.
 
 #ifndef PROTEUS_LAUNCH_AUTOSELECTOR_H
 #define PROTEUS_LAUNCH_AUTOSELECTOR_H
 
 #include "launch/Variant.h"
+#include "policy/CostModel.h"
 #include "policy/Record.h"
 #include "policy/Watcher.h"
 
 namespace proteus {
 
+/// Safe on any thread.
 class AutoSelector {
 public:
-  /// \p Kernel and \p Encoded outlive this.
-  AutoSelector(Services &Shared, FunctionRecord &Record, const Payload &Kernel,
-               const std::vector<std::string> &Encoded);
+  explicit AutoSelector(const KernelContext &Owner);
 
-  struct Decision {
-    uint64_t Fixed = 0;    ///< A bit for each of the kernel's scalars.
-    std::string_view Wait; ///< Why it is too early to say, if it is.
-    std::function<void(double)> Timed;
-    bool Complete = false; ///< All that are worth fixing are fixed.
-  };
+  CostModel &costs() { return Costs; }
 
-  Decision decide(const Launch &L);
+  /// Notes the values of a launch.
+  Watcher::Observation observe(const Launch &L);
+  uint64_t watchedScalars() const { return Values.watched(); }
+  bool hasSelected() { return Influential.peek() != nullptr; }
+  /// Whether all that is worth fixing is in \p Fixed.
+  bool isComplete(const Steady &Fixed) const;
+
+  /// Whether the facts of a launch with these values are still to be given to
+  /// remember(), so that the next run finds a variant for them.
+  bool isNew(uint64_t Combination);
+  void remember(Facts Known);
+  /// What the next run will ask for, as far as this one can tell.
+  std::vector<WantedVariant> predictVariants();
+
+  /// Narrows \p Fixed to the scalars that matter. If it is too early for a
+  /// variant, it gives the reason.
+  std::string_view select(Steady &Fixed, const Urgency &Need);
+
+  /// Has the launch of \p Chosen timed if a sample is due. Otherwise it tells
+  /// how many more may follow before one is.
+  uint64_t sample(Decision &Chosen);
+
+  // For the tuner.
+  bool affordsTrial() const;
+  void spendOnTuning(double Milliseconds);
+  std::optional<Schedule> lastWinner(uint32_t Threads) const;
+  void noteWinner(const LastWinner &Won);
+
+  /// Stores what was learned, and gives the times to the report.
+  void finish();
 
 private:
-  void save() const;
+  void save();
 
-  const Payload &Kernel;
+  const KernelContext &Owner;
   StoredRecord Stored;
-  Watcher Launches;
+  std::optional<Profile> Earlier;
+  Watcher Values;
+  CostModel Costs;
   Compilation Survey;
   Once<uint64_t> Influential;
+  /// Twice the variants that one kernel gets, since a counter takes some places
+  /// before it is seen to be one.
+  FewValues<32> Combinations;
+  // Under the runtime's lock.
+  std::vector<Facts> Remembered;
+  LastWinner Winner;
 };
 
 } // namespace proteus

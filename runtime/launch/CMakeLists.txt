@@ -3,14 +3,16 @@ proteus_add_part(launch
   SOURCES
     Overlap.cpp
   WITH_CUDA
+    AnnotatedKernel.cpp
     AutoSelector.cpp
     Context.cpp
     Graphs.cpp
-    Kernel.cpp
+    LaunchFacts.cpp
+    LaunchPlan.cpp
     Original.cpp
-    RecentLaunches.cpp
+    PlanCache.cpp
+    Planner.cpp
     Registry.cpp
-    Specializer.cpp
-    Stopwatch.cpp
+    Timeline.cpp
     Tuner.cpp
     Variant.cpp)

@@ -1,6 +1,5 @@
 #include "launch/Graphs.h"
 
-#include "compile/Services.h"
 #include "launch/Registry.h"
 
 namespace proteus {
@@ -21,7 +20,7 @@ bool isDeviceUpdatable([[maybe_unused]] const Driver &Cuda,
 }
 
 void specializeNode(ServiceSource GetServices, const Driver &Cuda,
-                    CUgraphExec Exec, CUgraphNode Node, const auto &Stubs) {
+                    CUgraphExec Exec, CUgraphNode Node) {
   CUgraphNodeType Type{};
   CUDA_KERNEL_NODE_PARAMS Params{};
   if (Cuda.cuGraphNodeGetType(Node, &Type) != CUDA_SUCCESS ||
@@ -32,27 +31,23 @@ void specializeNode(ServiceSource GetServices, const Driver &Cuda,
   if (!Params.func)
     Cuda.cuKernelGetFunction(&Params.func, Params.kern);
   const char *Name = nullptr;
-  if (Cuda.cuFuncGetName(&Name, Params.func) != CUDA_SUCCESS ||
-      !Stubs.contains(Name) || isDeviceUpdatable(Cuda, Node))
+  if (Cuda.cuFuncGetName(&Name, Params.func) != CUDA_SUCCESS)
+    return;
+  std::vector<const void *> Stubs = stubsNamed(Name);
+  if (Stubs.empty() || isDeviceUpdatable(Cuda, Node))
     return;
 
+  GraphNode Target{Exec, Node, Params};
   Launch L;
   L.Grid = {Params.gridDimX, Params.gridDimY, Params.gridDimZ};
   L.Block = {Params.blockDimX, Params.blockDimY, Params.blockDimZ};
   L.Args = Params.kernelParams;
   L.SharedBytes = Params.sharedMemBytes;
   L.Stream = CU_STREAM_PER_THREAD;
-  L.InGraph = true;
-  auto Install = [&](CUfunction Function) {
-    Params.func = Function;
-    Params.kern = nullptr;
-    return Cuda.cuGraphExecKernelNodeSetParams(Exec, Node, &Params) ==
-           CUDA_SUCCESS;
-  };
-  // Static kernels in several files may share a name.
-  for (auto [Next, End] = Stubs.equal_range(Name); Next != End; ++Next)
-    if (Kernel *Candidate = findKernel(Next->second, GetServices);
-        Candidate && Candidate->specializeNode(Params.func, L, Install))
+  L.InGraph = &Target;
+  for (const void *Stub : Stubs)
+    if (AnnotatedKernel *Candidate = findKernel(Stub, GetServices);
+        Candidate && Candidate->specializeNode(L))
       return;
 }
 
@@ -64,14 +59,13 @@ void specializeGraph(ServiceSource GetServices, CUgraphExec Exec,
       !Driver::get()->cuFuncGetName)
     return;
   const Driver &Cuda = *Driver::get();
-  auto Stubs = stubsByName();
   size_t Count = 0;
   Cuda.cuGraphGetNodes(Graph, nullptr, &Count);
   std::vector<CUgraphNode> Nodes(Count);
   if (Count != 0 &&
       Cuda.cuGraphGetNodes(Graph, Nodes.data(), &Count) == CUDA_SUCCESS)
     for (CUgraphNode Node : Nodes)
-      specializeNode(GetServices, Cuda, Exec, Node, Stubs);
+      specializeNode(GetServices, Cuda, Exec, Node);
 }
 
 } // namespace proteus

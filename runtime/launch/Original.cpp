@@ -1,15 +1,17 @@
 #include "launch/Original.h"
 
 #include "launch/Context.h"
+#include "launch/Timeline.h"
 
 namespace proteus {
 
 Original::Original(const Driver &Cuda, uint64_t ContextId, CUfunction Function,
                    const KernelPreferences &Preferences)
     : Cuda(Cuda), ContextId(ContextId), Function(Function),
-      Preferences(Preferences),
+      Preferences(Preferences), Queue(Timeline::of(Cuda, ContextId)),
       MaxThreads(attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)) {
   Cuda.cuCtxGetDevice(&Device);
+  Multiprocessors = deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   Cuda.cuFuncGetModule(&Module, Function);
 }
 
@@ -45,9 +47,7 @@ bool Original::accepts(const Launch &L) const {
   int Resident = 0;
   Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&Resident, Function,
                                                    L.threads(), L.SharedBytes);
-  return L.blocks() <=
-         static_cast<uint64_t>(Resident) *
-             deviceAttribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  return L.blocks() <= static_cast<uint64_t>(Resident) * Multiprocessors;
 }
 
 std::optional<uint64_t> Original::streamAmongFew(const Launch &L) {

@@ -1,22 +1,24 @@
 #include "launch/Registry.h"
 
-#include "compile/Services.h"
-
 namespace proteus {
 namespace {
 
 struct Registration {
-  std::vector<Kernel::Source> Sources; ///< Under the runtime's lock.
+  /// Each file that has the kernel, with its payload. Under the runtime's lock.
+  std::vector<std::pair<const abi::KernelFile *, std::string_view>> Payloads;
   /// Made at the first launch. One that is replaced stays allocated, since
   /// background compiles and other threads may still be using it.
-  std::atomic<Kernel *> Current = nullptr;
+  std::atomic<AnnotatedKernel *> Current = nullptr;
 };
 
 constexpr unsigned BucketBits = 9;
 
 struct Registry {
   std::array<GrowingList<const void *, Registration>, 1U << BucketBits> Buckets;
-  std::set<const void *> Files; ///< Under the runtime's lock.
+  // Under the runtime's lock. Only programs with graphs need kernels by name,
+  // so a file is indexed when one is first asked for.
+  std::set<const abi::KernelFile *> Files, Unindexed;
+  std::set<std::pair<std::string, const void *>> StubsByName;
 
   GrowingList<const void *, Registration> &bucket(const void *Stub) {
     return Buckets[abi::mixWord(0, reinterpret_cast<uintptr_t>(Stub)) >>
@@ -29,54 +31,75 @@ Registry &registry() {
   return *Instance;
 }
 
+[[gnu::noinline]] AnnotatedKernel *
+makeKernel(Services &Shared, const void *Stub, const Registration &Known) {
+  std::vector<AnnotatedKernel::Source> Sources;
+  Sources.reserve(Known.Payloads.size());
+  for (auto [File, Bytes] : Known.Payloads)
+    Sources.push_back({Bytes, {File->PayloadsBegin, File->PayloadsEnd}});
+  auto AskCudart = [Stub, Get = Known.Payloads.front().first->GetFunction] {
+    void *Function = nullptr;
+    return Get(&Function, Stub) == 0
+               ? std::optional(static_cast<CUfunction>(Function))
+               : std::nullopt;
+  };
+  return new AnnotatedKernel(Shared, std::move(Sources), AskCudart);
+}
+
 } // namespace
 
 void registerKernels(const abi::KernelFile &File) {
   auto Lock = lockRuntime();
   registry().Files.insert(&File);
+  registry().Unindexed.insert(&File);
   for (const abi::Kernel &Entry : std::span(File.Kernels, File.Count)) {
     auto &Bucket = registry().bucket(Entry.Stub);
     Registration *Known = Bucket.find(Entry.Stub);
     (Known ? *Known : Bucket.add(Entry.Stub))
-        .Sources.push_back({&File, {Entry.Payload, Entry.PayloadSize}});
+        .Payloads.emplace_back(
+            &File, std::string_view(Entry.Payload, Entry.PayloadSize));
   }
 }
 
 void releaseKernels(const void *Released) {
+  const auto *File = static_cast<const abi::KernelFile *>(Released);
   auto Lock = lockRuntime();
-  if (registry().Files.erase(Released) == 0)
+  if (registry().Files.erase(File) == 0)
     return;
-  const auto &File = *static_cast<const abi::KernelFile *>(Released);
-  for (const abi::Kernel &Entry : std::span(File.Kernels, File.Count)) {
+  registry().Unindexed.erase(File);
+  for (const abi::Kernel &Entry : std::span(File->Kernels, File->Count)) {
     Registration &Known = *registry().bucket(Entry.Stub).find(Entry.Stub);
-    std::erase_if(Known.Sources,
-                  [&](const Kernel::Source &S) { return S.File == &File; });
+    std::erase_if(Known.Payloads,
+                  [&](const auto &One) { return One.first == File; });
     Known.Current = nullptr;
   }
 }
 
-[[gnu::hot]] Kernel *findKernel(const void *Stub, ServiceSource GetServices) {
+[[gnu::hot]] AnnotatedKernel *findKernel(const void *Stub,
+                                         ServiceSource GetServices) {
   Registration *Known = registry().bucket(Stub).find(Stub);
   if (!Known)
     return nullptr;
-  if (Kernel *Current = Known->Current)
+  if (AnnotatedKernel *Current = Known->Current)
     return Current;
   Services &Shared = GetServices();
   auto Lock = lockRuntime();
-  if (!Known->Current && !Known->Sources.empty())
-    Known->Current = new Kernel(Shared, Stub, Known->Sources);
+  if (!Known->Current && !Known->Payloads.empty())
+    Known->Current = makeKernel(Shared, Stub, *Known);
   return Known->Current;
 }
 
-std::multimap<std::string, const void *, std::less<>> stubsByName() {
-  std::multimap<std::string, const void *, std::less<>> Stubs;
+std::vector<const void *> stubsNamed(std::string_view Symbol) {
   auto Lock = lockRuntime();
-  for (const auto &Bucket : registry().Buckets)
-    Bucket.forEach([&](const void *Stub, const Registration &Known) {
-      if (!Known.Sources.empty())
-        if (std::optional<Payload> P = decodePayload(Known.Sources[0].Bytes))
-          Stubs.emplace(std::move(P->Symbol), Stub);
-    });
+  Registry &All = registry();
+  for (const abi::KernelFile *File : std::exchange(All.Unindexed, {}))
+    for (const abi::Kernel &Entry : std::span(File->Kernels, File->Count))
+      All.StubsByName.emplace(symbolOf({Entry.Payload, Entry.PayloadSize}),
+                              Entry.Stub);
+  std::vector<const void *> Stubs;
+  for (auto Next = All.StubsByName.lower_bound({std::string(Symbol), nullptr});
+       Next != All.StubsByName.end() && Next->first == Symbol; ++Next)
+    Stubs.push_back(Next->second);
   return Stubs;
 }
 

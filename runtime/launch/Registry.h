@@ -4,8 +4,7 @@
 #ifndef PROTEUS_LAUNCH_REGISTRY_H
 #define PROTEUS_LAUNCH_REGISTRY_H
 
-#include "compile/Services.h"
-#include "launch/Kernel.h"
+#include "launch/AnnotatedKernel.h"
 
 namespace proteus {
 
@@ -14,10 +13,11 @@ void registerKernels(const abi::KernelFile &File);
 void releaseKernels(const void *File);
 
 /// Null for any other kernel. Takes no lock.
-Kernel *findKernel(const void *Stub, ServiceSource GetServices);
+AnnotatedKernel *findKernel(const void *Stub, ServiceSource GetServices);
 
-/// The stubs of all kernels, by their mangled names on the device.
-std::multimap<std::string, const void *, std::less<>> stubsByName();
+/// The stubs of the kernels whose mangled name on the device is \p Symbol.
+/// Static kernels in several files may share one.
+std::vector<const void *> stubsNamed(std::string_view Symbol);
 
 } // namespace proteus
 

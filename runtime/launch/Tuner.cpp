@@ -1,61 +1,68 @@
 #include "launch/Tuner.h"
 
-#include "compile/Services.h"
 #include "format/Reasons.h"
-#include "format/Wire.h"
-#include "launch/Stopwatch.h"
-#include "support/Json.h"
+#include "launch/Timeline.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
+namespace {
 
-std::unique_ptr<Tuner> Tuner::create(Services &Shared, FunctionRecord &Record,
-                                     std::span<const Payload> Payloads,
-                                     Variant &Untuned,
-                                     const std::string &Device) {
-  const VariantRequest &Wanted = Untuned.compilation().order();
-  const Extent &Block = Wanted.Request.Shape.Block;
-  const Payload &Kernel = Payloads.front();
-  TrialSubject Subject{Kernel.Name, Kernel.Symbol, Device,
-                       describe(Wanted.Values), Block[0] * Block[1] * Block[2]};
-  // Nothing of this build of Proteus is in the name, so results outlive it.
-  StoredRecord Stored(
-      Shared.cache(), "tuning",
-      wire::encode(Device, Kernel.Symbol, Kernel.Digest, Subject.Values));
-  std::optional<Trials> Earlier = Trials::fromJson(Stored.found());
-  if (!Shared.options().Tune && !(Earlier && Earlier->winner()))
+/// Candidates are compiled after all the variants that launches lack.
+constexpr Urgency OfCandidate{.Weight = 1e-9};
+
+} // namespace
+
+std::unique_ptr<Tuner> Tuner::create(const KernelContext &Owner,
+                                     Variant &Untuned, AutoSelector *Auto) {
+  TuningRecord Stored(Owner.Shared.cache(), Owner.kernel(),
+                      Untuned.compilation().request(), Owner.Device);
+  std::optional<Trials> Earlier = Stored.load();
+  if (!Owner.Mode.Tune && !(Earlier && Earlier->winner()) &&
+      !(Auto && Auto->lastWinner(Stored.subject().Threads)))
     return nullptr;
-  return std::make_unique<Tuner>(Shared, Record, Payloads, Untuned,
-                                 std::move(Stored),
-                                 Earlier.value_or(Trials(std::move(Subject))));
+  Trials State = Earlier.value_or(Trials(Stored.subject()));
+  return std::make_unique<Tuner>(Owner, Untuned, Auto, std::move(Stored),
+                                 std::move(State));
 }
 
-Tuner::Tuner(Services &Shared, FunctionRecord &Record,
-             std::span<const Payload> Payloads, Variant &Untuned,
-             StoredRecord Stored, Trials State)
-    : Shared(Shared), Record(Record), Payloads(Payloads), Untuned(Untuned),
-      Stored(std::move(Stored)), State(std::move(State)) {
-  update([](Trials &) {});
-  saveAtExit([this] {
-    if (!Settled.peek())
-      save();
-  });
+Tuner::Tuner(const KernelContext &Owner, Variant &Untuned, AutoSelector *Auto,
+             TuningRecord Stored, Trials State)
+    : Owner(Owner), Untuned(Untuned), Auto(Auto), Stored(std::move(Stored)),
+      State(std::move(State)), Unsaved(this->Stored.needsMigration()) {
+  update(nullptr);
 }
 
-Choice Tuner::choose(Original &Aot, const Launch &L) {
-  if (Variant **Winner = Settled.peek())
-    return *Winner ? (*Winner)->prepare(Aot, L)
-                   : Choice::alwaysOriginal(reason::TunedOut);
-  Choice Default = Untuned.prepare(Aot, L);
-  if (!Default.Function || L.InGraph)
+Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
+  if (Variant **Winner = Settled.peek()) {
+    if (!*Winner)
+      return Decision::alwaysOriginal(Aot, L, reason::TunedOut);
+    return (*Winner)->plan(Aot, L, Need);
+  }
+  Decision Default = planMeanwhile(Aot, L, Need);
+  if (!Default.Code || L.InGraph || !Owner.Mode.Tune ||
+      (Auto && !Auto->affordsTrial()))
     return Default;
   SlowPath Guard;
-  Choice Trial = tryNext(Aot, L, std::move(Default));
-  Trial.Lasting = false;
-  return Trial;
+  Default.Lasting = false;
+  Default.Lacks = Awaiting::Trials;
+  return tryNext(Aot, L, std::move(Default));
 }
 
-Choice Tuner::tryNext(Original &Aot, const Launch &L, Choice Default) {
+Decision Tuner::planMeanwhile(Original &Aot, const Launch &L,
+                              const Demand &Need) {
+  std::optional<Schedule> Guess =
+      Auto ? Auto->lastWinner(Stored.subject().Threads) : std::nullopt;
+  if (!Guess)
+    return Untuned.plan(Aot, L, Need);
+  Decision Guessed = variant(*Guess).plan(Aot, L, Need);
+  if (Guessed.Code)
+    return Guessed;
+  Decision Default = Untuned.plan(Aot, L, Need);
+  Default.Lasting &= Guessed.Lacks == Awaiting::Nothing;
+  return Default;
+}
+
+Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
   std::unique_lock Lock(Mutex);
   if (!State.hot()) {
     Default.Timed = [this](double Milliseconds) {
@@ -63,9 +70,43 @@ Choice Tuner::tryNext(Original &Aot, const Launch &L, Choice Default) {
     };
     return Default;
   }
+  propose(Aot, L, Default.Plan.Function);
+  Lock.unlock();
+  // Candidates take turns, so they all start together.
+  if (Owner.Mode.Background && !compileCandidates())
+    return Default;
+  Lock.lock();
+  std::optional<size_t> Next = State.next();
+  Lock.unlock();
+  if (!Next) {
+    Aot.Queue.collect(true);
+    return Default;
+  }
+
+  Decision Trial = planTrial(*Next, Aot, L);
+  if (!Trial.Code && *Next != Trials::AheadOfTime) {
+    update([&](Trials &T) {
+      if (Trial.Lacks == Awaiting::Code)
+        T.record(*Next, -1, 0);
+      else
+        T.drop(*Next);
+    });
+    return Default;
+  }
+  Trial.Lasting = false;
+  Trial.Timed = [this, Index = *Next, Blocks = L.blocks()](double Time) {
+    recordTrial(Index, Time, Blocks);
+  };
+  return Trial;
+}
+
+/// The caller holds the mutex.
+void Tuner::propose(const Original &Aot, const Launch &L, CUfunction Function) {
+  if (State.proposed())
+    return;
   int Resident = 0;
   Aot.Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-      &Resident, Default.Function, L.threads(), L.SharedBytes);
+      &Resident, Function, L.threads(), L.SharedBytes);
   State.propose(Resident,
                 std::min<uint32_t>(
                     Aot.deviceAttribute(
@@ -73,83 +114,100 @@ Choice Tuner::tryNext(Original &Aot, const Launch &L, Choice Default) {
                     Aot.deviceAttribute(
                         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) /
                         ((L.threads() + 31) / 32 * 32)));
-  std::optional<size_t> Next = State.next();
-  Lock.unlock();
-  if (!Next) {
-    collectTimes();
-    return Default;
-  }
+  Unsaved = true;
+}
 
-  size_t Index = *Next;
-  Choice Trial = Choice::original(reason::TuningTrial);
-  if (Index != Trials::AheadOfTime) {
-    bool Built = variant(Index).compilation().result();
-    bool Repeats = Built && sameAsUntuned(Index);
-    if (!Repeats)
-      Trial = variant(Index).prepare(Aot, L);
-    if (!Trial.Function) {
-      update([&](Trials &T) {
-        if (Trial.Fallback == reason::Pending)
-          T.record(Index, -1, 0);
-        else
-          T.drop(Index);
-      });
-      return Default;
-    }
+/// Tells whether all are ready.
+bool Tuner::compileCandidates() {
+  bool Ready = true;
+  for (size_t Index = 0;; ++Index) {
+    std::unique_lock Lock(Mutex);
+    if (Index == State.candidates().size())
+      return Ready;
+    if (State.candidates()[Index].Dropped)
+      continue;
+    Lock.unlock();
+    Ready &=
+        variant(choicesOf(Index)).compilation().result(OfCandidate) != nullptr;
   }
-  Trial.Timed = [this, Index, Blocks = L.blocks()](double Milliseconds) {
-    update([&](Trials &T) { T.record(Index, Milliseconds, Blocks); });
-  };
+}
+
+Decision Tuner::planTrial(size_t Index, Original &Aot, const Launch &L) {
+  if (Index == Trials::AheadOfTime)
+    return Decision::original(Aot, L, reason::TuningTrial);
+  Variant &Candidate = variant(choicesOf(Index));
+  const Artifact *Built = Candidate.compilation().result(OfCandidate);
+  if (Built && &Candidate != &Untuned &&
+      Built->Object == Untuned.compilation().result()->Object)
+    return Decision::original(Aot, L, reason::TuningTrial);
+  double Before = Candidate.loadMs();
+  Decision Trial =
+      Candidate.plan(Aot, L, {OfCandidate, !Owner.Mode.Background});
+  if (Auto)
+    Auto->spendOnTuning(Candidate.loadMs() - Before);
   return Trial;
 }
 
-Variant &Tuner::variant(size_t Index) {
-  if (Index == Trials::Untuned)
-    return Untuned;
-  return *Builds.get(Index).get([&] {
-    VariantRequest Wanted = Untuned.compilation().order();
-    std::lock_guard Lock(Mutex);
-    Wanted.Request.Options.MinBlocksPerSM =
-        State.candidates()[Index].MinBlocksPerSM;
-    Wanted.Request.Options.Unroll = State.candidates()[Index].Unroll;
-    return std::make_unique<Variant>(Shared, Record, Payloads,
-                                     std::move(Wanted));
+void Tuner::recordTrial(size_t Index, double Milliseconds, uint64_t Blocks) {
+  update([&](Trials &T) {
+    if (Auto)
+      Auto->spendOnTuning(T.loss(Milliseconds, Blocks));
+    T.record(Index, Milliseconds, Blocks);
   });
 }
 
-bool Tuner::sameAsUntuned(size_t Index) {
-  return Index != Trials::Untuned &&
-         variant(Index).compilation().result()->Object ==
-             Untuned.compilation().result()->Object;
+Schedule Tuner::choicesOf(size_t Index) {
+  std::lock_guard Lock(Mutex);
+  return State.candidates()[Index].Choices;
+}
+
+Variant &Tuner::variant(const Schedule &Choices) {
+  if (Choices == Untuned.key().Choices)
+    return Untuned;
+  return *Builds.get(Choices).get([&] {
+    SlowPath Guard;
+    VariantKey Id = Untuned.key();
+    Id.Choices = Choices;
+    return std::make_unique<Variant>(Owner, std::move(Id));
+  });
 }
 
 void Tuner::update(const std::function<void(Trials &)> &Change) {
   std::unique_lock Lock(Mutex);
-  Change(State);
+  if (Change) {
+    Change(State);
+    Unsaved = Unsaved || !Settled.peek();
+  }
   std::optional<size_t> Winner = State.winner();
   if (!Winner || Settled.peek())
     return;
   const std::vector<Candidate> &All = State.candidates();
-  json::Object Entry{{"device", State.subject().Device},
-                     {"values", State.subject().Values},
-                     {"choice", All[*Winner].Name},
-                     {"aot_ms", All[Trials::AheadOfTime].median()},
-                     {"untuned_ms", All[Trials::Untuned].median()},
-                     {"best_ms", All[*Winner].median()}};
+  TuningResult Result{.Device = State.subject().Device,
+                      .Values = State.subject().Values,
+                      .Choice = All[*Winner].Name,
+                      .OriginalMs = All[Trials::AheadOfTime].median(),
+                      .UntunedMs = All[Trials::Untuned].median(),
+                      .BestMs = All[*Winner].median()};
+  Schedule Choices = All[*Winner].Choices;
   Lock.unlock();
-  Record.noteTuning(Stored.name(), std::move(Entry));
-  Settled.get([&] {
+  Owner.Record.noteTuning(Stored.name(), std::move(Result));
+  Settled.get([&]() -> Variant * {
     save();
-    return *Winner == Trials::AheadOfTime ? nullptr : &variant(*Winner);
+    if (Auto && Change)
+      Auto->noteWinner({Stored.subject().Threads, Choices});
+    return *Winner == Trials::AheadOfTime ? nullptr : &variant(Choices);
   });
+  DecidedHere = Change && Untuned.compilation().request().Persistent;
 }
 
 void Tuner::save() {
+  if (!Owner.Mode.Learn || !Untuned.compilation().request().Persistent ||
+      !Unsaved.exchange(false))
+    return;
   std::unique_lock Lock(Mutex);
-  json::Value Contents = State.toJson();
+  Trials Copy = State;
   Lock.unlock();
-  if (Shared.options().Tune && Untuned.compilation().order().Persistent)
-    Stored.write(Contents);
+  Stored.save(Copy);
 }
 
 } // namespace proteus

@@ -1,45 +1,51 @@
-// PROTEUS_TUNE for one variant: builds the candidates, runs the trials on the
-// program's launches, and applies a stored result.
+// Tuning for one variant: builds it under other schedules, runs the trials on
+// the program's launches, and applies a stored result.
 
 #ifndef PROTEUS_LAUNCH_TUNER_H
 #define PROTEUS_LAUNCH_TUNER_H
 
-#include "launch/Variant.h"
-#include "policy/Record.h"
-#include "policy/Trials.h"
+#include "launch/AutoSelector.h"
+#include "policy/TuningRecord.h"
 
 namespace proteus {
 
 class Tuner {
 public:
-  /// Null if there is neither a stored result nor a wish to tune.
-  static std::unique_ptr<Tuner> create(Services &Shared, FunctionRecord &Record,
-                                       std::span<const Payload> Payloads,
-                                       Variant &Untuned,
-                                       const std::string &Device);
+  /// Null if there is neither a stored result nor a wish to tune. With \p Auto,
+  /// trials keep to its budget.
+  static std::unique_ptr<Tuner> create(const KernelContext &Owner,
+                                       Variant &Untuned, AutoSelector *Auto);
 
-  Tuner(Services &Shared, FunctionRecord &Record,
-        std::span<const Payload> Payloads, Variant &Untuned,
-        StoredRecord Stored, Trials State);
+  Tuner(const KernelContext &Owner, Variant &Untuned, AutoSelector *Auto,
+        TuningRecord Stored, Trials State);
 
-  Choice choose(Original &Aot, const Launch &L);
-
-private:
-  Choice tryNext(Original &Aot, const Launch &L, Choice Default);
-  Variant &variant(size_t Index);
-  bool sameAsUntuned(size_t Index);
-  /// Changes the trials, and acts on a decision.
-  void update(const std::function<void(Trials &)> &Change);
+  Decision decide(Original &Aot, const Launch &L, const Demand &Need);
+  bool decided() { return Settled.peek() != nullptr; }
+  /// The variant that won in this run, if any.
+  Variant *newWinner() { return DecidedHere ? *Settled.peek() : nullptr; }
+  /// Stores what has changed.
   void save();
 
-  Services &Shared;
-  FunctionRecord &Record;
-  std::span<const Payload> Payloads;
+private:
+  Decision planMeanwhile(Original &Aot, const Launch &L, const Demand &Need);
+  Decision tryNext(Original &Aot, const Launch &L, Decision Default);
+  void propose(const Original &Aot, const Launch &L, CUfunction Function);
+  bool compileCandidates();
+  Decision planTrial(size_t Index, Original &Aot, const Launch &L);
+  void recordTrial(size_t Index, double Milliseconds, uint64_t Blocks);
+  Schedule choicesOf(size_t Index);
+  Variant &variant(const Schedule &Choices);
+  /// Changes the trials, and acts on a decision.
+  void update(const std::function<void(Trials &)> &Change);
+
+  const KernelContext &Owner;
   Variant &Untuned;
-  StoredRecord Stored;
+  AutoSelector *Auto;
+  TuningRecord Stored;
   std::mutex Mutex;
   Trials State; ///< Under the mutex.
-  GrowingList<size_t, Once<std::unique_ptr<Variant>>> Builds;
+  GrowingList<Schedule, Once<std::unique_ptr<Variant>>> Builds;
+  std::atomic<bool> Unsaved, DecidedHere = false;
   /// The winner; null for the ahead-of-time kernel.
   Once<Variant *> Settled;
 };

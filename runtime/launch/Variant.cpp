@@ -1,93 +1,111 @@
 #include "launch/Variant.h"
 
-#include "compile/Services.h"
 #include "format/Reasons.h"
 #include "launch/Context.h"
+#include "launch/Timeline.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
-namespace {
 
-/// How long a background compile waits for an idle stream before it is loaded
-/// all the same.
-constexpr std::chrono::milliseconds LoadPatience(20);
+Variant::Variant(const KernelContext &Owner, VariantKey Id)
+    : Variant(Owner, Id, requestFor(Owner.Source, Id)) {}
 
-} // namespace
+Variant::Variant(const KernelContext &Owner, VariantKey Id,
+                 VariantRequest Wanted)
+    : Owner(Owner), Id(std::move(Id)),
+      Job(Owner.Shared, Owner.Record, std::move(Wanted), Owner.Mode) {}
 
-Variant::Variant(Services &Shared, FunctionRecord &Record,
-                 std::span<const Payload> Payloads, VariantRequest Wanted)
-    : Shared(Shared), Record(Record), Payloads(Payloads),
-      Job(Shared, Record, std::move(Wanted)) {}
+Variant &Variant::edited(const std::function<void(CompileRequest &)> &Edit) {
+  VariantRequest Wanted = Job.request();
+  Edit(Wanted.Request);
+  return *Edits.get(requestIdentity(Wanted.Request)).get([&] {
+    return std::make_unique<Variant>(Owner, Id, std::move(Wanted));
+  });
+}
 
-Choice Variant::prepare(Original &Aot, const Launch &L) {
+Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
   std::optional<uint64_t> Stream = 0;
-  if (Job.order().Request.Shape.CopiedConstants != 0)
+  if (Id.CopiedConstants != 0)
     Stream = Aot.streamAmongFew(L);
   if (!Stream)
-    return Choice::original(reason::LaunchRefused);
+    return Decision::original(Aot, L, reason::LaunchRefused);
   Loaded &Here = Modules.get(std::pair(Aot.ContextId, *Stream));
   if (!Here.Function.peek()) {
     SlowPath Guard;
-    const Artifact *Built = Job.result();
-    if (Built && !Built->Declined.empty())
-      return Choice::alwaysOriginal(Built->Declined);
-    RelaxedCapture Relaxed(Aot.Cuda);
-    if (!Built || shouldWaitToLoad(Aot, L))
-      return Choice::original(reason::Pending);
-    Here.Function.get([&]() -> CUfunction {
-      Expected<CUfunction> Function = load(Aot, *Built, Here.Copies);
-      if (Function) {
-        Job.announce();
-        return *Function;
-      }
-      // After a fault, every call fails, and the program will hear of it.
-      if (CUresult State = Aot.Cuda.cuStreamQuery(L.Stream);
-          State == CUDA_SUCCESS || State == CUDA_ERROR_NOT_READY)
-        Shared.log().fail("load",
-                          "cannot load " + Record.name() + ": " +
-                              Function.message() +
-                              "; check that the GPU has free memory, and that "
-                              "its driver is as new as the toolkit",
-                          FallingBack);
-      return nullptr;
-    });
+    const Artifact *Built = Job.result(Need.Compile);
+    if (!Built)
+      return Decision::originalForNow(Aot, L, reason::Pending);
+    if (!Built->Declined.empty())
+      return Decision::alwaysOriginal(Aot, L, Built->Declined);
+    if (!awaitSafeMoment(Aot, L, Need.Patient))
+      return Decision::originalForNow(Aot, L, reason::GpuBusy);
+    Here.Function.get([&] { return loadOrWarn(Aot, L, *Built, Here); });
   }
   CUfunction Function = *Here.Function.peek();
   if (!Function)
-    return Choice::original(reason::LoadFailed);
+    return Decision::original(Aot, L, reason::LoadFailed);
 
   // A file without annotations may change attributes unseen, so those that
   // decide a result are checked at every launch that depends on them.
-  if (Here.ChangesSeen != Aot.Preferences.Changes ||
-      Payloads.front().UsesClusters ||
+  bool UsesClusters = Owner.kernel().UsesClusters;
+  if (Here.ChangesSeen != Aot.Preferences.Changes || UsesClusters ||
       (L.SharedBytes != 0 &&
        Here.SharedLimit !=
            Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
     copyAttributes(Aot, Here);
-  for (const Transfer &Copy : Here.Copies)
-    if (Aot.Cuda.cuMemcpyAsync(Copy.To, Copy.From, Copy.Size, L.Stream) !=
-        CUDA_SUCCESS)
-      return Choice::original(reason::LaunchRefused);
-  return {
-      Function, {}, {}, Here.Copies.empty() && !Payloads.front().UsesClusters};
+  return {.Plan = {Function, L.Grid, L.Block, Here.Copies, {}},
+          .Lasting = Here.Copies.empty() && !UsesClusters,
+          .Code = this};
 }
 
-/// Loading waits for running kernels, so it is best done when there are none.
-bool Variant::shouldWaitToLoad(const Original &Aot, const Launch &L) {
-  using Clock = std::chrono::steady_clock;
-  return Job.heat() != 0 && !Shared.options().AsyncTestBlocking && !L.InGraph &&
-         Clock::now() - ReadySince.get(Clock::now) < LoadPatience &&
-         Aot.Cuda.cuStreamQuery(L.Stream) == CUDA_ERROR_NOT_READY;
+/// Where code is loaded only at a launch that is new, the program can see to it
+/// that nothing waits then. Otherwise it cannot know the moment.
+bool Variant::awaitSafeMoment(Original &Aot, const Launch &L, bool Patient) {
+  if (!Owner.Mode.loadsLate())
+    return true;
+  Timeline::Wait Drain(Aot, L.Stream, Owner.Record,
+                       Patient || Owner.Shared.options().AsyncTestBlocking);
+  while (!Aot.Queue.safeToLoad(L.Stream))
+    if (!Drain.pause())
+      return false;
+  return true;
+}
+
+CUfunction Variant::loadOrWarn(Original &Aot, const Launch &L,
+                               const Artifact &Built, Loaded &Into) {
+  RelaxedCapture Relaxed(Aot.Cuda);
+  auto Start = TimeTrace::Clock::now();
+  Expected<CUfunction> Function = load(Aot, Built, Into.Copies);
+  if (Function) {
+    auto Time = TimeTrace::Clock::now() - Start;
+    double Milliseconds =
+        std::chrono::duration<double, std::milli>(Time).count();
+    LoadMs += Milliseconds;
+    Owner.Record.countLoad(Milliseconds);
+    Owner.Shared.trace().add("load", Owner.Record.name(), Start, Time);
+    Job.announce();
+    return *Function;
+  }
+  // After a fault, every call fails, and the program will hear of it.
+  if (CUresult State = Aot.Cuda.cuStreamQuery(L.Stream);
+      State == CUDA_SUCCESS || State == CUDA_ERROR_NOT_READY)
+    Owner.Shared.log().fail(
+        "load",
+        "cannot load " + Owner.Record.name() + ": " + Function.message() +
+            "; check that the GPU has free memory, and that its driver is as "
+            "new as the toolkit",
+        FallingBack);
+  return nullptr;
 }
 
 Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built,
                                    std::vector<Transfer> &Copies) {
   const Driver &Cuda = Aot.Cuda;
-  auto Start = TimeTrace::Clock::now();
   std::vector<CUdeviceptr> Table;
   Copies.clear();
   if (!Built.Bound.empty() || !Built.Copies.empty()) {
-    const Expected<std::vector<CUdeviceptr>> &All = Aot.addresses(Payloads);
+    const Expected<std::vector<CUdeviceptr>> &All =
+        Aot.addresses(Owner.Payloads);
     if (!All)
       return All.failure();
     for (uint32_t Index : Built.Bound)
@@ -123,8 +141,6 @@ Expected<CUfunction> Variant::load(Original &Aot, const Artifact &Built,
     Cuda.cuModuleUnload(Module);
     return Done.failure();
   }
-  Shared.trace().add("load", Record.name(), Start,
-                     TimeTrace::Clock::now() - Start);
   return Function;
 }
 

@@ -3,49 +3,51 @@
 #ifndef PROTEUS_LAUNCH_VARIANT_H
 #define PROTEUS_LAUNCH_VARIANT_H
 
-#include "compile/Compilation.h"
-#include "launch/Original.h"
+#include "compile/Services.h"
+#include "launch/Decision.h"
 
-#include <chrono>
 #include <memory>
 
 namespace proteus {
 
-/// What to launch: a variant, or else the original for a reason.
-struct Choice {
-  CUfunction Function = nullptr;
-  std::string_view Fallback;
-  /// If set, wants to be told how long the launch took, in milliseconds; less
-  /// than zero if that could not be measured.
-  std::function<void(double)> Timed;
-  /// It also serves a later launch with the same arguments, shape and memory.
-  bool Lasting = false;
+/// What all variants of one kernel on one model of GPU have in common.
+struct KernelContext {
+  Services &Shared;
+  FunctionRecord &Record;
+  Modes Mode;
+  VariantSource Source;
+  std::vector<Payload> Payloads; ///< Those of the source, decoded.
+  std::string Device;            ///< The name of the model.
 
-  static Choice original(std::string_view Reason) { return {{}, Reason, {}}; }
-  static Choice alwaysOriginal(std::string_view Reason) {
-    return {{}, Reason, {}, true};
-  }
+  const Payload &kernel() const { return Payloads.front(); }
+};
+
+/// How much one launch wants a variant that is not ready.
+struct Demand {
+  Urgency Compile;
+  /// It would rather wait for a busy GPU than run the original. See Timeline.
+  bool Patient = true;
 };
 
 class Variant {
 public:
-  /// \p Payloads are those of the order, and outlive this.
-  Variant(Services &Shared, FunctionRecord &Record,
-          std::span<const Payload> Payloads, VariantRequest Wanted);
+  Variant(const KernelContext &Owner, VariantKey Id);
+  /// For a request that no key gives.
+  Variant(const KernelContext &Owner, VariantKey Id, VariantRequest Wanted);
 
+  const VariantKey &key() const { return Id; }
   Compilation &compilation() { return Job; }
+  /// What all its loads have taken.
+  double loadMs() const { return LoadMs; }
 
   /// Compiles and loads as needed, and gives the variant the attributes that
-  /// \p Aot has now. Its copies of constants are refreshed on the stream of \p
-  /// L.
-  Choice prepare(Original &Aot, const Launch &L);
+  /// \p Aot has now.
+  Decision plan(Original &Aot, const Launch &L, const Demand &Need);
+
+  /// The variant that comes of changing this one's request.
+  Variant &edited(const std::function<void(CompileRequest &)> &Edit);
 
 private:
-  struct Transfer {
-    CUdeviceptr To = 0, From = 0;
-    size_t Size = 0;
-  };
-
   struct Loaded {
     /// Null if loading failed. The module goes when its context does.
     Once<CUfunction> Function;
@@ -54,19 +56,21 @@ private:
     std::atomic<int> SharedLimit = 0;
   };
 
-  bool shouldWaitToLoad(const Original &Aot, const Launch &L);
+  bool awaitSafeMoment(Original &Aot, const Launch &L, bool Patient);
+  CUfunction loadOrWarn(Original &Aot, const Launch &L, const Artifact &Built,
+                        Loaded &Into);
   Expected<CUfunction> load(Original &Aot, const Artifact &Built,
                             std::vector<Transfer> &Copies);
   static void copyAttributes(const Original &Aot, Loaded &Into);
 
-  Services &Shared;
-  FunctionRecord &Record;
-  std::span<const Payload> Payloads;
+  const KernelContext &Owner;
+  VariantKey Id;
   Compilation Job;
   /// By context, and by stream if constants are copied: a copy must not reach a
   /// kernel that runs on another.
   GrowingList<std::pair<uint64_t, uint64_t>, Loaded> Modules;
-  Once<std::chrono::steady_clock::time_point> ReadySince;
+  GrowingList<std::string, Once<std::unique_ptr<Variant>>> Edits;
+  std::atomic<double> LoadMs = 0;
 };
 
 } // namespace proteus

@@ -1,7 +1,12 @@
 proteus_add_part(policy
   USES support format cache
   SOURCES
+    CostModel.cpp
+    FactLimits.cpp
+    Profile.cpp
     Record.cpp
     Trials.cpp
     TunedKernels.cpp
+    TuningRecord.cpp
+    WantedVariants.cpp
     Watcher.cpp)

@@ -1,21 +1,22 @@
 #ifndef PROTEUS_POLICY_FEWVALUES_H
 #define PROTEUS_POLICY_FEWVALUES_H
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 
 namespace proteus {
 
-/// Tells when something that was worth a variant for each value has turned out
-/// to take too many. It only guides choices, so a collision does no harm.
+/// Admits the first few values of something that is worth a variant for each
+/// value. Its answer for a value never changes, so a launch that was made
+/// before needs no new code. It only guides choices, so a collision of hashes
+/// does no harm.
 template <unsigned Few> class FewValues {
 public:
-  /// Whether there have been at most Few values, \p Value included.
+  /// Whether \p Value is among the first Few.
   bool admit(uint64_t Value) {
-    if (TooMany.load(std::memory_order_relaxed))
-      return false;
-    uint64_t Marked = Value ^ 0x8000000000000001;
+    uint64_t Marked = mark(Value);
     for (std::atomic<uint64_t> &Slot : Seen) {
       uint64_t Known = Slot.load(std::memory_order_relaxed);
       if (Known == Marked ||
@@ -23,13 +24,20 @@ public:
            (Slot.compare_exchange_strong(Known, Marked) || Known == Marked)))
         return true;
     }
-    TooMany = true;
     return false;
   }
 
+  bool contains(uint64_t Value) const {
+    return std::ranges::any_of(Seen, [&](const std::atomic<uint64_t> &Slot) {
+      return Slot.load(std::memory_order_relaxed) == mark(Value);
+    });
+  }
+
 private:
+  /// Zero is a common value, and also stands for an empty slot.
+  static uint64_t mark(uint64_t Value) { return Value ^ 0x8badf00d8badf00d; }
+
   std::array<std::atomic<uint64_t>, Few> Seen{};
-  std::atomic<bool> TooMany = false;
 };
 
 } // namespace proteus

@@ -3,28 +3,82 @@
 #include "support/Json.h"
 
 namespace proteus {
+namespace {
 
-StoredRecord::StoredRecord(DiskCache &Cache, std::string_view Kind,
-                           std::string_view Identity)
-    : Cache(Cache), Name(std::string(Kind) + "-" +
-                         toHex(sha256(Identity)).substr(0, 32) + ".json"),
-      Found(std::make_shared<json::Value>(readRecord(Cache, Name))) {}
+constexpr std::array<const char *, 3> UnrollNames{"default", "less", "more"};
 
-void StoredRecord::write(const json::Value &Contents) const {
-  const json::Value &Theirs = json::member(*Found, "format");
-  const json::Value &Ours = json::member(Contents, "format");
-  if (!Ours.is_number() || (Theirs.is_number() && Theirs > Ours))
-    return;
-  if (std::string Text = json::print(Contents); Text != json::print(*Found))
-    Cache.writeRecord(Name, Text);
-}
-
-json::Value readRecord(DiskCache &Cache, const std::string &Name) {
-  std::optional<std::string> Text = Cache.readRecord(Name);
+json::Value parseOrNull(const std::optional<std::string> &Text) {
   if (!Text)
     return {};
   Expected<json::Value> Parsed = json::parse(*Text);
   return Parsed ? std::move(*Parsed) : json::Value();
+}
+
+} // namespace
+
+StoredRecord::StoredRecord(DiskCache &Cache, std::string_view Kind,
+                           std::string_view Identity)
+    : Cache(Cache), Name(std::string(Kind) + "-" +
+                         toHex(sha256(Identity)).substr(0, 32) + ".json") {}
+
+StoredRecord::StoredRecord(DiskCache &Cache, std::string_view Kind,
+                           const Payload &Kernel)
+    : StoredRecord(Cache, Kind, Kernel.Symbol + toHex(Kernel.Digest)) {}
+
+json::Value StoredRecord::read() const { return readRecord(Cache, Name); }
+
+void StoredRecord::update(
+    int Format,
+    const std::function<json::Value(const json::Value &)> &Merge) const {
+  Cache.updateRecord(Name,
+                     [&](const std::optional<std::string> &Text)
+                         -> std::optional<std::string> {
+                       json::Value Present = parseOrNull(Text);
+                       if (amountIn(Present, "format") > Format)
+                         return std::nullopt;
+                       json::Value Merged = Merge(Present);
+                       return Merged.is_null()
+                                  ? std::nullopt
+                                  : std::optional(json::print(Merged));
+                     });
+}
+
+json::Value readRecord(DiskCache &Cache, const std::string &Name) {
+  return parseOrNull(Cache.readRecord(Name));
+}
+
+bool isRecord(const json::Value &Saved, std::string_view Kind, int Newest) {
+  double Format = amountIn(Saved, "format");
+  return Format >= 1 && Format <= Newest && textIn(Saved, "kind") == Kind;
+}
+
+double amountIn(const json::Value &Owner, std::string_view Name) {
+  const json::Value &Given = json::member(Owner, Name);
+  return Given.is_number() ? std::clamp(Given.get<double>(), 0.0, 1e15) : 0;
+}
+
+uint32_t countIn(const json::Value &Owner, std::string_view Name,
+                 uint32_t Most) {
+  return static_cast<uint32_t>(std::min<double>(amountIn(Owner, Name), Most));
+}
+
+std::string textIn(const json::Value &Owner, std::string_view Name) {
+  const json::Value &Given = json::member(Owner, Name);
+  return Given.is_string() ? Given.get<std::string>() : "";
+}
+
+void writeSchedule(const Schedule &Choices, json::Value &Owner) {
+  Owner["min_blocks_per_sm"] = Choices.MinBlocksPerSM;
+  Owner["unroll"] = UnrollNames[static_cast<size_t>(Choices.Unroll)];
+}
+
+std::optional<Schedule> readSchedule(const json::Value &Owner) {
+  const auto *Unroll = std::ranges::find(UnrollNames, textIn(Owner, "unroll"));
+  if (Unroll == UnrollNames.end())
+    return std::nullopt;
+  return Schedule{.MinBlocksPerSM = countIn(Owner, "min_blocks_per_sm", 1024),
+                  .Unroll =
+                      static_cast<Unrolling>(Unroll - UnrollNames.begin())};
 }
 
 } // namespace proteus

@@ -4,6 +4,7 @@
 
 #include "policy/Trials.h"
 
+#include "policy/Record.h"
 #include "support/Json.h"
 
 #include <algorithm>
@@ -12,31 +13,19 @@
 namespace proteus {
 namespace {
 
-constexpr int Format = 1;
+/// The timer's resolution hides a smaller gain.
 constexpr double Margin = 0.995;
 /// A candidate that is slower by this much in its first samples is out.
 constexpr double Hopeless = 1.25;
 constexpr size_t EarlySamples = 2;
-
-constexpr std::array<std::string_view, 3> UnrollNames{"default", "less",
-                                                      "more"};
 
 double ranked(std::vector<double> Values, size_t Rank) {
   std::ranges::sort(Values);
   return Values[Rank];
 }
 
-double number(const json::Value &Given) {
-  return Given.is_number() ? std::clamp(Given.get<double>(), 0.0, 1e15) : 0;
-}
-
-std::string text(const json::Value &Given) {
-  return Given.is_string() ? Given.get<std::string>() : "";
-}
-
-Candidate named(std::string Name, uint32_t MinBlocksPerSM = 0,
-                Unrolling Unroll = Unrolling::Default) {
-  return {std::move(Name), MinBlocksPerSM, Unroll, {}};
+Candidate named(std::string Name, Schedule Choices = {}) {
+  return {std::move(Name), Choices, {}};
 }
 
 } // namespace
@@ -52,7 +41,7 @@ Trials::Trials(TrialSubject Subject)
       Candidates{named("untuned"), named("ahead-of-time")} {}
 
 void Trials::propose(uint32_t Resident, uint32_t MostResident) {
-  if (Candidates.size() > AheadOfTime + 1)
+  if (proposed())
     return;
   uint32_t Last = 0;
   for (uint32_t Blocks :
@@ -60,10 +49,11 @@ void Trials::propose(uint32_t Resident, uint32_t MostResident) {
     Blocks = std::clamp(Blocks, 1U, std::max(MostResident, 1U));
     if (Blocks != Resident && Blocks != std::exchange(Last, Blocks))
       Candidates.push_back(
-          named(std::to_string(Blocks) + " blocks per multiprocessor", Blocks));
+          named(std::to_string(Blocks) + " blocks per multiprocessor",
+                {.MinBlocksPerSM = Blocks}));
   }
-  Candidates.push_back(named("less unrolling", 0, Unrolling::Less));
-  Candidates.push_back(named("more unrolling", 0, Unrolling::More));
+  Candidates.push_back(named("less unrolling", {.Unroll = Unrolling::Less}));
+  Candidates.push_back(named("more unrolling", {.Unroll = Unrolling::More}));
 }
 
 std::optional<size_t> Trials::next() {
@@ -96,9 +86,48 @@ void Trials::record(size_t Index, double Milliseconds, uint64_t Blocks) {
   decide();
 }
 
+double Trials::loss(double Milliseconds, uint64_t Blocks) const {
+  double Usual = Candidates[Untuned].median();
+  if (Usual == 0 || ReferenceBlocks == 0)
+    return 0;
+  return std::max(0.0, Milliseconds - (Usual * static_cast<double>(Blocks) /
+                                       static_cast<double>(ReferenceBlocks)));
+}
+
 void Trials::drop(size_t Index) {
   --Candidates[Index].Running;
   Candidates[Index].Dropped = true;
+  decide();
+}
+
+void Trials::merge(const Trials &Other) {
+  if (Winner)
+    return;
+  if (Other.Winner) {
+    *this = Other;
+    return;
+  }
+  Heat = std::max(Heat, Other.Heat);
+  if (ReferenceBlocks == 0)
+    ReferenceBlocks = Other.ReferenceBlocks;
+  double Scale =
+      static_cast<double>(ReferenceBlocks) /
+      static_cast<double>(std::max<uint64_t>(Other.ReferenceBlocks, 1));
+  for (const Candidate &Theirs : Other.Candidates) {
+    auto Ours = std::ranges::find(Candidates, Theirs.Name, &Candidate::Name);
+    if (Ours == Candidates.end())
+      Ours = Candidates.insert(Ours, named(Theirs.Name, Theirs.Choices));
+    Ours->Dropped |= Theirs.Dropped;
+    // Both sides began with the samples that were stored then.
+    std::vector<double> Unmatched = Ours->Milliseconds;
+    for (double Time : Theirs.Milliseconds) {
+      if (auto Same = std::ranges::find(Unmatched, Time * Scale);
+          Same != Unmatched.end())
+        Unmatched.erase(Same);
+      else if (Ours->Milliseconds.size() < Samples)
+        Ours->Milliseconds.push_back(Time * Scale);
+    }
+  }
   decide();
 }
 
@@ -122,13 +151,12 @@ void Trials::decide() {
 
 json::Value Trials::toJson() const {
   json::Array List;
-  for (const Candidate &C : Candidates)
-    List.emplace_back(json::Object{
-        {"name", C.Name},
-        {"min_blocks_per_sm", C.MinBlocksPerSM},
-        {"unroll", std::string(UnrollNames[static_cast<size_t>(C.Unroll)])},
-        {"dropped", C.Dropped},
-        {"ms", json::Array(C.Milliseconds.begin(), C.Milliseconds.end())}});
+  for (const Candidate &C : Candidates) {
+    json::Value &Entry = List.emplace_back(json::Object{{"name", C.Name}});
+    writeSchedule(C.Choices, Entry);
+    Entry["dropped"] = C.Dropped;
+    Entry["ms"] = C.Milliseconds;
+  }
   return json::Object{{"format", Format},
                       {"kind", "tuning"},
                       {"kernel", Subject.Kernel},
@@ -143,42 +171,30 @@ json::Value Trials::toJson() const {
 }
 
 std::optional<Trials> Trials::fromJson(const json::Value &Saved) {
-  const auto *List =
-      json::member(Saved, "candidates").get_ptr<const json::Array *>();
-  if (number(json::member(Saved, "format")) != Format ||
-      text(json::member(Saved, "kind")) != "tuning" || !List ||
-      List->size() <= AheadOfTime)
+  const json::Value &List = json::member(Saved, "candidates");
+  if (!isRecord(Saved, "tuning", Format) || !List.is_array() ||
+      List.size() <= AheadOfTime)
     return std::nullopt;
-  auto Count = [](const json::Value &Given) {
-    return static_cast<uint32_t>(std::min(number(Given), 1024.0));
-  };
-  Trials Read(
-      {text(json::member(Saved, "kernel")), text(json::member(Saved, "symbol")),
-       text(json::member(Saved, "device")), text(json::member(Saved, "values")),
-       Count(json::member(Saved, "threads"))});
-  Read.Heat = number(json::member(Saved, "heat_ms"));
-  Read.ReferenceBlocks =
-      static_cast<uint64_t>(number(json::member(Saved, "blocks")));
+  Trials Read({textIn(Saved, "kernel"), textIn(Saved, "symbol"),
+               textIn(Saved, "device"), textIn(Saved, "values"),
+               countIn(Saved, "threads", 1024)});
+  Read.Heat = amountIn(Saved, "heat_ms");
+  Read.ReferenceBlocks = static_cast<uint64_t>(amountIn(Saved, "blocks"));
   Read.Candidates.clear();
-  for (const json::Value &Entry : *List) {
-    const auto *Unroll =
-        std::ranges::find(UnrollNames, text(json::member(Entry, "unroll")));
-    const auto *Times =
-        json::member(Entry, "ms").get_ptr<const json::Array *>();
-    const bool *Dropped =
-        json::member(Entry, "dropped").get_ptr<const bool *>();
-    if (Unroll == UnrollNames.end() || !Times || !Dropped)
+  for (const json::Value &Entry : List) {
+    std::optional<Schedule> Choices = readSchedule(Entry);
+    const json::Value &Times = json::member(Entry, "ms");
+    const json::Value &Dropped = json::member(Entry, "dropped");
+    if (!Choices || !Times.is_array() || !Dropped.is_boolean())
       return std::nullopt;
-    Candidate &C = Read.Candidates.emplace_back(
-        named(text(json::member(Entry, "name")),
-              Count(json::member(Entry, "min_blocks_per_sm")),
-              static_cast<Unrolling>(Unroll - UnrollNames.begin())));
-    C.Dropped = *Dropped;
-    for (const json::Value &Time : *Times)
-      C.Milliseconds.push_back(number(Time));
+    Candidate &C =
+        Read.Candidates.emplace_back(named(textIn(Entry, "name"), *Choices));
+    C.Dropped = Dropped.get<bool>();
+    for (const json::Value &Time : Times)
+      C.Milliseconds.push_back(Time.is_number() ? Time.get<double>() : 0);
   }
   if (json::member(Saved, "winner").is_number())
-    Read.Winner = Count(json::member(Saved, "winner"));
+    Read.Winner = countIn(Saved, "winner", 1024);
   if (Read.Winner.value_or(0) >= Read.Candidates.size())
     return std::nullopt;
   return Read;

@@ -1,5 +1,5 @@
 // The policy of PROTEUS_TUNE for one variant: which build each launch tries,
-// and which one wins. It knows no CUDA, and is not safe across threads.
+// and which one wins. It is not safe across threads.
 
 #ifndef PROTEUS_POLICY_TRIALS_H
 #define PROTEUS_POLICY_TRIALS_H
@@ -13,8 +13,7 @@ namespace proteus {
 
 struct Candidate {
   std::string Name;
-  uint32_t MinBlocksPerSM = 0;
-  Unrolling Unroll = Unrolling::Default;
+  Schedule Choices;
   std::vector<double> Milliseconds;
   bool Dropped = false;
   unsigned Running = 0; ///< Launches whose time is still to come.
@@ -31,6 +30,7 @@ struct TrialSubject {
 
 class Trials {
 public:
+  static constexpr int Format = 2;
   static constexpr size_t Untuned = 0, AheadOfTime = 1;
   static constexpr size_t Samples = 5;
   static constexpr double HotMilliseconds = 2;
@@ -52,6 +52,7 @@ public:
   /// Adds the other builds, once, given how many blocks of the untuned variant
   /// fit a multiprocessor and how many could.
   void propose(uint32_t Resident, uint32_t MostResident);
+  bool proposed() const { return Candidates.size() > AheadOfTime + 1; }
 
   /// The candidate for the next launch; none if all have had their turns. A
   /// call to record or drop must follow.
@@ -59,8 +60,14 @@ public:
   /// \p Milliseconds is less than zero if the launch was not timed. Times are
   /// scaled to the first launch's number of \p Blocks.
   void record(size_t Index, double Milliseconds, uint64_t Blocks);
+  /// How much longer such a launch took than the untuned variant's do.
+  double loss(double Milliseconds, uint64_t Blocks) const;
   /// For one that cannot be built, or is the same code as another.
   void drop(size_t Index);
+
+  /// Takes in the samples of another run or rank that this one lacks. Trials
+  /// that are decided stay as they are, and replace those that are not.
+  void merge(const Trials &Other);
 
 private:
   void decide();

@@ -1,6 +1,5 @@
 #include "policy/TunedKernels.h"
 
-#include "compile/Compiler.h"
 #include "format/Names.h"
 #include "support/Files.h"
 #include "support/Json.h"

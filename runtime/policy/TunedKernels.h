@@ -4,20 +4,11 @@
 #ifndef PROTEUS_POLICY_TUNEDKERNELS_H
 #define PROTEUS_POLICY_TUNEDKERNELS_H
 
-#include "format/Payload.h"
-#include "format/Request.h"
+#include "format/VariantKey.h"
 #include "support/Log.h"
 #include "support/Options.h"
 
 namespace proteus {
-
-struct KernelSettings {
-  bool Dims = true, DimsRange = true, LaunchBounds = true;
-  CodeOptions Code; ///< With MinBlocksPerSM for blocks of TunedMaxThreads.
-  uint32_t TunedMaxThreads = 0;
-  bool AheadOfTime = false;
-  bool FromFile = false;
-};
 
 class TunedKernels {
 public:

@@ -1,18 +1,13 @@
 #include "policy/Watcher.h"
 
-#include "support/Json.h"
+#include "policy/FactLimits.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstring>
 
 namespace proteus {
 namespace {
 
-constexpr int Format = 1;
-/// Enough to have seen a step counter move.
-constexpr uint64_t FewestLaunches = 3;
-constexpr unsigned TimedEvery = 16;
 constexpr auto Relaxed = std::memory_order_relaxed;
 
 } // namespace
@@ -22,68 +17,83 @@ Watcher::Watcher(const std::vector<Slot> &Scalars)
       Watched(Scalars.size() >= 64 ? ~uint64_t{0}
                                    : (uint64_t{1} << Scalars.size()) - 1) {}
 
-uint64_t Watcher::observe(void *const *Args) {
-  uint64_t Launch = Launches.fetch_add(1, Relaxed), Steady = 0;
-  for (uint64_t Left = Watched.load(Relaxed); Left != 0; Left &= Left - 1) {
+inline bool Watcher::note(History &Past, uint64_t Value,
+                          uint64_t Launch) const {
+  bool WasSteady = Launch >= Past.SteadyFrom.load(Relaxed);
+  if (Value == Past.Last.load(Relaxed) && Launch != 0)
+    return WasSteady;
+  Past.Last.store(Value, Relaxed);
+  if (Past.Kind.load(Relaxed) != Variability::Changing) {
+    if (Past.Values.contains(Value))
+      Past.Recurs.store(true, Relaxed);
+    else if (!Past.Values.admit(Value))
+      Past.Kind.store(Variability::Changing, Relaxed);
+    else if (Launch != 0)
+      Past.Kind.store(Variability::FewValues, Relaxed);
+  }
+  if (Launch == 0)
+    return WasSteady;
+  if (WasSteady && Compiling)
+    ++Past.WrongGuesses;
+  unsigned Wrong = std::min(Past.WrongGuesses.load(Relaxed), 8U);
+  Past.SteadyFrom.store(Launch + (SteadyLaunches << (3 * Wrong)), Relaxed);
+  return false;
+}
+
+Watcher::Observation Watcher::observe(void *const *Args, const Extent &Block,
+                                      const Extent &Grid) {
+  uint64_t Launch = Launches.fetch_add(1, Relaxed), Combination = 0;
+  Steady Held, Recurring;
+  auto Look = [&](History &Past, uint64_t Value) {
+    bool Holds = note(Past, Value, Launch);
+    if (Past.Kind.load(Relaxed) == Variability::Changing)
+      return std::pair(Holds, Holds);
+    Combination = abi::mixWord(Combination + 1, Value);
+    return std::pair(Holds, Holds || Past.Recurs.load(Relaxed));
+  };
+  for (uint64_t Left = watched(); Left != 0; Left &= Left - 1) {
     int Index = std::countr_zero(Left);
     const Slot &S = Scalars[Index];
-    History &Past = Histories[Index];
     uint64_t Value = 0;
     std::memcpy(&Value, static_cast<const char *>(Args[S.Param]) + S.Offset,
                 std::min<size_t>(S.Size, sizeof Value));
-    bool WasSteady = Launch >= Past.SteadyFrom.load(Relaxed);
-    if (Value != Past.Value.load(Relaxed)) {
-      Past.Value.store(Value, Relaxed);
-      if (Launch != 0) {
-        unsigned Betrayals = std::min(Past.Betrayals += WasSteady && hot(), 8U);
-        Past.SteadyFrom.store(Launch + (SteadyLaunches << (3 * Betrayals)),
-                              Relaxed);
-        continue;
-      }
-    }
-    Steady |= uint64_t{WasSteady} << Index;
+    auto [Holds, Recurs] = Look(Histories[Index], Value);
+    Held.Scalars |= uint64_t{Holds} << Index;
+    Recurring.Scalars |= uint64_t{Recurs} << Index;
   }
-  return Steady;
+  std::tie(Held.Block, Recurring.Block) = Look(Blocks, hashOf(Block));
+  std::tie(Held.Grid, Recurring.Grid) = Look(Grids, hashOf(Grid));
+  bool OneOfFew =
+      Recurring != Held && Several && Combinations.admit(Combination);
+  return {OneOfFew ? Recurring : Held, Combination};
 }
 
-unsigned Watcher::timingWeight() const {
-  uint64_t Launch = Launches.load(Relaxed);
-  if (hot())
-    return 0;
-  if (Launch <= TimedEvery)
-    return 1;
-  return Launch % TimedEvery == 0 ? TimedEvery : 0;
+Variabilities Watcher::variabilities() const {
+  Variabilities Found{{}, Blocks.Kind, Grids.Kind};
+  for (const History &Past : Histories)
+    Found.Scalars.push_back(Past.Kind);
+  return Found;
 }
 
-bool Watcher::hot() const {
-  uint64_t Count = Launches.load(Relaxed);
-  return WasHot || Count >= HotLaunches ||
-         (Count >= FewestLaunches && Time.load(Relaxed) >= HotMilliseconds);
+void Watcher::restore(const Variabilities &Earlier) {
+  auto Restore = [](History &Past, Variability Kind) {
+    Past.Kind = Kind;
+    Past.Recurs = Kind == Variability::FewValues;
+    Past.SteadyFrom = Kind == Variability::Constant ? 0 : SteadyLaunches;
+  };
+  for (size_t I = 0; I != Histories.size(); ++I)
+    Restore(Histories[I], Earlier.Scalars[I]);
+  Restore(Blocks, Earlier.Block);
+  Restore(Grids, Earlier.Grid);
 }
 
-json::Value Watcher::save(const std::string &Kernel) const {
-  if (!hot() && Time < HotMilliseconds)
-    return {};
-  json::Array Changing;
-  for (size_t I = 0; I != Scalars.size(); ++I)
-    if (Histories[I].SteadyFrom != 0)
-      Changing.emplace_back(
-          json::Object{{"index", I}, {"name", Scalars[I].Name}});
-  return json::Object{{"format", Format},
-                      {"kind", "auto"},
-                      {"kernel", Kernel},
-                      {"changing", std::move(Changing)}};
-}
-
-void Watcher::restore(const json::Value &Saved) {
-  const json::Value &Changing = json::member(Saved, "changing");
-  if (json::member(Saved, "format") != Format || !Changing.is_array())
-    return;
-  WasHot = true;
-  for (const json::Value &Entry : Changing)
-    if (const json::Value &Index = json::member(Entry, "index");
-        Index.is_number_integer() && Index.get<size_t>() < Histories.size())
-      Histories[Index.get<size_t>()].SteadyFrom = SteadyLaunches;
+Steady steadyAtStart(const Variabilities &Known, bool SeveralVariants) {
+  Variability Worst =
+      SeveralVariants ? Variability::FewValues : Variability::Constant;
+  Steady Fixed{0, Known.Block <= Worst, Known.Grid <= Worst};
+  for (size_t I = 0; I != Known.Scalars.size(); ++I)
+    Fixed.Scalars |= uint64_t{Known.Scalars[I] <= Worst} << I;
+  return Fixed;
 }
 
 } // namespace proteus

@@ -1,59 +1,82 @@
-// The policy of PROTEUS_AUTO for one kernel: when it is worth compiling, and
-// which of its scalars keep their value. It knows no CUDA.
+// Automatic mode's view of one kernel's launches: which of its scalars, and
+// which parts of its shape, are steady enough to be fixed.
 
 #ifndef PROTEUS_POLICY_WATCHER_H
 #define PROTEUS_POLICY_WATCHER_H
 
-#include "format/Payload.h"
-#include "support/JsonFwd.h"
-
-#include <atomic>
+#include "policy/FewValues.h"
+#include "policy/Profile.h"
 
 namespace proteus {
+
+/// The facts of a launch that are to be fixed.
+struct Steady {
+  uint64_t Scalars = 0; ///< A bit for each.
+  bool Block = true, Grid = true;
+
+  bool operator==(const Steady &) const = default;
+};
 
 /// Safe on any thread. It only proposes what to fix: the values come from each
 /// launch, so a race costs speed at most.
 class Watcher {
 public:
-  static constexpr double HotMilliseconds = 20;
-  static constexpr uint64_t HotLaunches = 200;
-  /// A scalar that has changed is fixed after it has held for this many
-  /// launches, and eight times as many for each time that proved wrong.
+  /// A fact that has changed is fixed after it has held for this many launches,
+  /// and eight times as many for each time that proved wrong.
   static constexpr uint64_t SteadyLaunches = 200;
 
   /// At most 64 scalars, which must outlive this.
   explicit Watcher(const std::vector<Slot> &Scalars);
 
-  /// Notes a launch, and gives a bit for each scalar that is steady.
-  uint64_t observe(void *const *Args);
+  struct Observation {
+    Steady Fixed;
+    /// A hash of the values that the next run may fix.
+    uint64_t Combination = 0;
+  };
+
+  /// Notes a launch. \p Grid has zeros along the axes that the kernel ignores.
+  Observation observe(void *const *Args, const Extent &Block,
+                      const Extent &Grid);
+
   /// From now on, only these scalars are looked at.
   void watchOnly(uint64_t Mask) { Watched = Mask; }
+  uint64_t watched() const { return Watched.load(std::memory_order_relaxed); }
+  /// From now on, a change of a steady fact has wasted a compile.
+  void startCompiling() { Compiling = true; }
+  /// From now on, facts that keep to a few values get a variant for each.
+  void allowSeveralVariants() { Several = true; }
 
-  /// How many launches the time of the last one observed should stand for;
-  /// zero if it is not to be timed.
-  unsigned timingWeight() const;
-  void addTime(double Milliseconds) { Time += Milliseconds; }
-
-  bool hot() const;
-
-  /// What the next run should start from; null if nothing.
-  json::Value save(const std::string &Kernel) const;
-  void restore(const json::Value &Saved);
+  Variabilities variabilities() const;
+  /// Starts from what earlier runs found.
+  void restore(const Variabilities &Earlier);
 
 private:
   struct History {
-    std::atomic<uint64_t> Value = 0;
+    std::atomic<uint64_t> Last = 0;
     std::atomic<uint64_t> SteadyFrom = 0; ///< A launch number.
-    std::atomic<unsigned> Betrayals = 0;
+    std::atomic<unsigned> WrongGuesses = 0;
+    std::atomic<Variability> Kind = Variability::Constant;
+    /// It has come back to an earlier value, which a counter never does.
+    std::atomic<bool> Recurs = false;
+    /// As many as the levels of a multigrid, or the sizes in a sweep.
+    FewValues<8> Values;
   };
+
+  /// Whether \p Value has held for long enough.
+  bool note(History &Past, uint64_t Value, uint64_t Launch) const;
 
   const std::vector<Slot> &Scalars;
   std::vector<History> Histories;
+  History Blocks, Grids;
+  /// Bounds the product of the facts that have a few values each.
+  FewValues<16> Combinations;
   std::atomic<uint64_t> Watched;
   std::atomic<uint64_t> Launches = 0;
-  std::atomic<double> Time = 0;
-  bool WasHot = false;
+  std::atomic<bool> Compiling = false, Several = false;
 };
+
+/// What a run fixes at its start, if it follows runs that found \p Known.
+Steady steadyAtStart(const Variabilities &Known, bool SeveralVariants);
 
 } // namespace proteus
 

@@ -13,6 +13,9 @@ std::string count(const json::Value &Number) {
   return formatFixed(Number.get<double>(), 0);
 }
 
+/// Rounds milliseconds.
+double toMicroseconds(double Time) { return std::round(Time * 1000) / 1000; }
+
 } // namespace
 
 void Counter::add() {
@@ -31,9 +34,22 @@ uint64_t Counter::total() const {
 
 void Counter::reset() { Shards = {}; }
 
-FunctionRecord::FunctionRecord(std::string Name, std::string Kind,
-                               bool Counting)
-    : Name(std::move(Name)), Kind(std::move(Kind)), Counting(Counting) {}
+FunctionRecord::FunctionRecord(std::string FullName, std::string Name,
+                               std::string Kind, bool Counting)
+    : FullName(std::move(FullName)), Name(std::move(Name)),
+      Kind(std::move(Kind)), Counting(Counting) {}
+
+void FunctionRecord::addTimes(double Total, double OriginalLaunch,
+                              double VariantLaunch,
+                              uint64_t SpecializedLaunches) {
+  auto Lock = lockRuntime();
+  GpuMs += Total;
+  if (OriginalLaunch == 0 || VariantLaunch == 0)
+    return;
+  ComparedMs += VariantLaunch * static_cast<double>(SpecializedLaunches);
+  ComparedOriginalMs +=
+      OriginalLaunch * static_cast<double>(SpecializedLaunches);
+}
 
 void FunctionRecord::countCompile(double Milliseconds) {
   auto Lock = lockRuntime();
@@ -58,16 +74,16 @@ void FunctionRecord::advise(const std::string &Sentence) {
   Advice.insert(Sentence);
 }
 
-void FunctionRecord::noteTuning(const std::string &Id, json::Value Entry) {
+void FunctionRecord::noteTuning(const std::string &Id, TuningResult Result) {
   auto Lock = lockRuntime();
-  Tuning[Id] = std::make_shared<json::Value>(std::move(Entry));
+  Tuning[Id] = std::move(Result);
 }
 
 void FunctionRecord::resetCounts() {
   Specialized.reset();
   Fallbacks.forEach([](const std::string &, Counter &Calls) { Calls.reset(); });
   Captured = Compiled = DiskHits = 0;
-  CompileMs = 0;
+  CompileMs = WaitMs = LoadMs = TrialsMs = 0;
 }
 
 json::Value FunctionRecord::toJson() const {
@@ -85,7 +101,7 @@ json::Value FunctionRecord::toJson() const {
   for (const auto &[Argument, Values] : ValuesSeen)
     Arguments.emplace_back(
         json::Object{{"name", Argument}, {"distinct_values", Values.size()}});
-  json::Object Entry{{"name", Name},
+  json::Object Entry{{"name", FullName},
                      {"kind", Kind},
                      {"calls", Calls},
                      {"specialized_calls", SpecializedCalls},
@@ -93,12 +109,29 @@ json::Value FunctionRecord::toJson() const {
                      {"compiled", Compiled},
                      {"disk_hits", DiskHits},
                      {"compile_ms", std::round(CompileMs * 10) / 10},
+                     {"wait_ms", toMicroseconds(WaitMs)},
+                     {"load_ms", toMicroseconds(LoadMs)},
+                     {"trials_ms", toMicroseconds(TrialsMs)},
                      {"fallbacks", std::move(Reasons)},
                      {"captured_calls", Captured.load()},
                      {"arguments", std::move(Arguments)},
                      {"advice", json::Array(Advice.begin(), Advice.end())}};
-  for (const auto &[Id, Trial] : Tuning)
-    Trials.push_back(*Trial);
+  if (Name != FullName)
+    Entry.emplace_back("display_name", Name);
+  if (GpuMs != 0)
+    Entry.emplace_back("gpu_ms", toMicroseconds(GpuMs));
+  if (ComparedMs != 0) {
+    Entry.emplace_back("gain", ComparedOriginalMs / ComparedMs);
+    Entry.emplace_back("saved_ms",
+                       toMicroseconds(ComparedOriginalMs - ComparedMs));
+  }
+  for (const auto &[Id, Result] : Tuning)
+    Trials.emplace_back(json::Object{{"device", Result.Device},
+                                     {"values", Result.Values},
+                                     {"choice", Result.Choice},
+                                     {"aot_ms", Result.OriginalMs},
+                                     {"untuned_ms", Result.UntunedMs},
+                                     {"best_ms", Result.BestMs}});
   if (!Trials.empty())
     Entry.emplace_back("tuning", std::move(Trials));
   return Entry;
@@ -110,8 +143,10 @@ Report::Report(const Options &Opts, Log &Messages)
       Messages(Messages) {}
 
 FunctionRecord &Report::record(const std::string &Name, const std::string &Kind,
-                               std::string_view Identity) {
-  return Records.get(Name + std::string(Identity), Name, Kind, Counting);
+                               std::string_view Identity,
+                               const std::string &Shown) {
+  return Records.get(Name + std::string(Identity), Name,
+                     Shown.empty() ? Name : Shown, Kind, Counting);
 }
 
 void Report::resetCounts() {
@@ -146,8 +181,8 @@ void Report::printSummaries(const json::Value &Functions) const {
     DiskHits += F.at("disk_hits").get<double>();
     Milliseconds += F.at("compile_ms").get<double>();
     if (Trace.KernelTrace)
-      Messages.print(F.at("name").get<std::string>() + ": " +
-                     count(F.at("calls")) + " calls, " +
+      Messages.print(F.value("display_name", F.at("name")).get<std::string>() +
+                     ": " + count(F.at("calls")) + " calls, " +
                      count(F.at("specialized_calls")) + " specialized, " +
                      count(F.at("variants")) + " variants");
   }

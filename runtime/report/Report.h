@@ -11,7 +11,6 @@
 #include "support/Table.h"
 
 #include <map>
-#include <memory>
 #include <set>
 
 namespace proteus {
@@ -29,12 +28,20 @@ private:
   mutable std::array<abi::CounterShard, 1U << abi::ShardBits> Shards{};
 };
 
+/// The outcome of one variant's trials. The times are medians.
+struct TuningResult {
+  std::string Device, Values, Choice;
+  double OriginalMs = 0, UntunedMs = 0, BestMs = 0;
+};
+
 /// Safe on any thread. Counting a call takes no lock, and does nothing unless
 /// someone asked for the counts.
 class FunctionRecord {
 public:
-  FunctionRecord(std::string Name, std::string Kind, bool Counting);
+  FunctionRecord(std::string FullName, std::string Name, std::string Kind,
+                 bool Counting);
 
+  /// For messages and tables. The JSON also has the full name.
   const std::string &name() const { return Name; }
   const std::string &kind() const { return Kind; }
 
@@ -55,29 +62,41 @@ public:
 
   void countCompile(double Milliseconds);
   void countDiskHit();
+  /// Time for which the program was held up, for a compile or an idle GPU.
+  void countWait(double Milliseconds) { WaitMs += Milliseconds; }
+  void countLoad(double Milliseconds) { LoadMs += Milliseconds; }
+  /// What trials have cost the GPU or the program.
+  void countTrials(double Milliseconds) { TrialsMs += Milliseconds; }
+  /// The kernel's time on the GPU, and the mean times of its launches, which
+  /// are zero where they are not known.
+  void addTimes(double Total, double OriginalLaunch, double VariantLaunch,
+                uint64_t SpecializedLaunches);
   /// A variant that is ready to run.
   void countVariant(const std::vector<NamedValue> &Values = {});
 
   void advise(const std::string &Sentence);
   /// Adds an entry to "tuning", or replaces the one with this \p Id.
-  void noteTuning(const std::string &Id, json::Value Entry);
+  void noteTuning(const std::string &Id, TuningResult Result);
 
 private:
   friend class Report;
   void resetCounts();
   json::Value toJson() const;
 
-  std::string Name, Kind;
+  std::string FullName, Name, Kind;
   bool Counting;
   Counter Specialized;
   GrowingList<std::string, Counter> Fallbacks;
   std::atomic<uint64_t> Captured = 0;
+  std::atomic<double> WaitMs = 0, LoadMs = 0, TrialsMs = 0;
   // Under the runtime's lock.
   uint64_t Variants = 0, Compiled = 0, DiskHits = 0;
-  double CompileMs = 0;
+  double CompileMs = 0, GpuMs = 0;
+  /// What the specialized launches took, and what the original would have.
+  double ComparedMs = 0, ComparedOriginalMs = 0;
   std::map<std::string, std::set<std::string>> ValuesSeen;
   std::set<std::string> Advice;
-  std::map<std::string, std::shared_ptr<const json::Value>> Tuning;
+  std::map<std::string, TuningResult> Tuning;
 };
 
 class Report {
@@ -89,7 +108,8 @@ public:
   /// Copies of one function in several files share a record: they have the same
   /// \p Name and \p Identity. \p Kind is "kernel", "host" or "module".
   FunctionRecord &record(const std::string &Name, const std::string &Kind,
-                         std::string_view Identity = {});
+                         std::string_view Identity = {},
+                         const std::string &Shown = {});
 
   /// The child of a fork reports only its own calls.
   void resetCounts();

@@ -152,16 +152,20 @@ constexpr OptionInfo Table[] = {
     {"PROTEUS_ASYNC_COMPILATION", "0", Switch<&Options::AsyncCompilation>,
      "Compile in the background while ahead-of-time code runs."},
     {"PROTEUS_ASYNC_THREADS",
-     "1",
+     "",
      {"a whole number from 1 to 1024",
       parseNumber<&Options::AsyncThreads, 1, 1024>},
-     "The number of background compiles at a time."},
+     "The background compiles at a time: by default one, and in automatic mode "
+     "one for each idle core."},
     {"PROTEUS_ASYNC_TEST_BLOCKING", "0", Switch<&Options::AsyncTestBlocking>,
      "Wait for each background compile."},
     {"PROTEUS_AUTO", "0", Switch<&Options::Auto>,
      "Also fix unselected scalars that keep their value."},
     {"PROTEUS_TUNE", "0", Switch<&Options::Tune>,
      "Time candidate builds on real launches and keep the fastest."},
+    {"PROTEUS_FROZEN", "0", Switch<&Options::Frozen>,
+     "Use what is stored, learn nothing and wait for compiles, so that runs "
+     "repeat."},
 
     {"PROTEUS_REPORT", "", Verbatim<&Options::Report>,
      "Write a JSON report to this file at exit; %p is the process id."},
@@ -276,6 +280,15 @@ std::string environmentValue(const char *Name) {
   return Value && !trim(Value).empty() ? Value : "";
 }
 
+Modes modesFor(const Options &Opts, bool AutomaticBuild, bool Observed) {
+  Modes Mode = AutomaticBuild
+                   ? Opts.OfAutomaticBuild
+                   : Modes{Opts.Auto, Opts.AsyncCompilation, Opts.Tune};
+  if (Opts.Frozen || Observed)
+    return {.Auto = Mode.Auto, .Learn = false, .Observed = Observed};
+  return Mode;
+}
+
 Options readOptions(std::vector<std::string> &Warnings) {
   Options Opts;
   for (const OptionInfo &Row : Table) {
@@ -285,6 +298,11 @@ Options readOptions(std::vector<std::string> &Warnings) {
       Warnings.push_back(describeBadValue(Row, std::move(Value)));
   }
   findMisspellings(Warnings);
+  auto Unset = [](const char *Name) { return environmentValue(Name).empty(); };
+  Opts.OfAutomaticBuild = {.Auto = Opts.Auto || Unset("PROTEUS_AUTO"),
+                           .Background = Opts.AsyncCompilation ||
+                                         Unset("PROTEUS_ASYNC_COMPILATION"),
+                           .Tune = Opts.Tune || Unset("PROTEUS_TUNE")};
   // The working directory of a setuid program is its caller's choice too.
   if (getauxval(AT_SECURE))
     Opts.UseStoredCache = false;

@@ -18,6 +18,16 @@ struct TraceTopics {
   bool CacheStats = false;
 };
 
+/// When and how one function is specialized.
+struct Modes {
+  bool Auto = false, Background = false, Tune = false;
+  bool Learn = true;     ///< Launches are timed, and results are stored.
+  bool Observed = false; ///< See LaunchObserver.
+
+  /// Whether a launch that was made before may need new code.
+  bool loadsLate() const { return Learn && (Auto || Background || Tune); }
+};
+
 /// The defaults come from the table, through readOptions().
 struct Options {
   bool Disable{};
@@ -42,10 +52,13 @@ struct Options {
   std::string TunedKernels;
 
   bool AsyncCompilation{};
-  uint32_t AsyncThreads{};
+  uint32_t AsyncThreads{}; ///< Zero leaves it to the runtime.
   bool AsyncTestBlocking{};
   bool Auto{};
   bool Tune{};
+  bool Frozen{};
+  /// With the three variables above defaulting to 1.
+  Modes OfAutomaticBuild;
 
   TraceTopics Trace;
   bool DumpIR{};
@@ -59,6 +72,8 @@ struct Options {
   std::string ClangxxBin;
   std::string NvccBin;
 };
+
+Modes modesFor(const Options &Opts, bool AutomaticBuild, bool Observed = false);
 
 /// How the text of a variable becomes a member of Options.
 struct OptionParser {

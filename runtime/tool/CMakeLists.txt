@@ -6,7 +6,8 @@ add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Fill.cpp
   Inspect.cpp
   Report.cpp ReportSummary.cpp
-  Tuned.cpp)
+  Tuned.cpp
+  Warm.cpp)
 target_link_libraries(proteus-tool PRIVATE proteus_runtime)
 set_target_properties(proteus-tool PROPERTIES OUTPUT_NAME proteus)
 install(TARGETS proteus-tool RUNTIME DESTINATION bin)

@@ -56,7 +56,7 @@ struct Command {
 extern const Command DoctorCommand, EnvCommand, InspectCommand, ReportCommand;
 extern const Command CompileCommand, TunedCommand;
 extern const Command CacheListCommand, CacheShowCommand, CacheVerifyCommand,
-    CachePruneCommand, CacheClearCommand, CacheFillCommand;
+    CachePruneCommand, CacheClearCommand, CacheWarmCommand, CacheFillCommand;
 
 /// Print "proteus: error: MESSAGE", and give the status to exit with.
 ExitStatus fail(std::string_view Message);

@@ -5,25 +5,42 @@
 #include "program/ProcessServices.h"
 #include "support/Files.h"
 #include "tool/Command.h"
+#include "tool/Parallel.h"
 
 #include <unistd.h>
 
 namespace proteus::tool {
 namespace {
 
+/// No compile is begun after this, which bounds how long the job is outlived.
+constexpr std::chrono::seconds TimeLimit(30);
+
 ExitStatus run(const Arguments &) {
   std::string Input =
       isatty(STDIN_FILENO) ? "" : readAll(STDIN_FILENO).value_or("");
-  auto Leftovers = wire::decode<std::vector<LeftoverCompile>>(Input);
-  if (!Leftovers)
+  std::optional<Leftovers> Left = wire::decode<Leftovers>(Input);
+  if (!Left)
     return misuse("the input holds no compiles; only the runtime has a use for "
                   "this command");
-  ExitStatus Outcome = Succeeded;
-  for (const LeftoverCompile &Next : *Leftovers)
-    if (Expected<Build> Done =
-            processServices().compiler().build(Next.Request, Next.Label);
-        !Done)
-      Outcome = fail(Done.message());
+  Compiler &Builder = processServices().compiler();
+  auto Deadline = std::chrono::steady_clock::now() + TimeLimit;
+  std::atomic<ExitStatus> Outcome = Succeeded;
+  std::vector<std::function<void()>> Tasks;
+  auto Add = [&](auto Compile) {
+    Tasks.emplace_back([&, Compile] {
+      if (std::chrono::steady_clock::now() < Deadline)
+        if (Expected<Build> Done = Compile(); !Done)
+          Outcome = fail(Done.message());
+    });
+  };
+  for (const PlannedCompiles &Kernel : Left->Planned)
+    for (const WantedVariant &Wanted : Kernel.Variants)
+      Add([&] {
+        return compilePlanned(Builder, Kernel.Name, Kernel.Source, Wanted);
+      });
+  for (const LeftoverCompile &Next : Left->Unfinished)
+    Add([&] { return Builder.build(Next.Request, Next.Label); });
+  runInParallel(Tasks, Left->Threads);
   return Outcome;
 }
 

@@ -23,6 +23,7 @@ const Command *const Commands[] = {
     &CacheVerifyCommand, //
     &CachePruneCommand,  //
     &CacheClearCommand,  //
+    &CacheWarmCommand,   //
     &CacheFillCommand,   //
 };
 

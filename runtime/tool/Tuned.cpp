@@ -17,7 +17,7 @@ namespace {
 json::Object settingsOf(const Trials &Finished) {
   if (Finished.winner() == Trials::AheadOfTime)
     return {{"AheadOfTime", true}};
-  const Candidate &Winner = Finished.candidates()[*Finished.winner()];
+  const Schedule &Winner = Finished.candidates()[*Finished.winner()].Choices;
   json::Object Settings{{"TunedMaxThreads", Finished.subject().Threads}};
   if (Winner.MinBlocksPerSM != 0)
     Settings.emplace_back("MinBlocksPerSM", Winner.MinBlocksPerSM);

@@ -73,6 +73,28 @@ void timesMayComeLate() {
   EXPECT(T.winner() == Trials::Untuned);
 }
 
+void ranksPoolTheirSamples() {
+  auto Rank = [](int Launches, double Offset) {
+    Trials T = start();
+    for (int I = 0; I != Launches; ++I) {
+      size_t Next = *T.next();
+      T.record(Next,
+               (Next == Trials::AheadOfTime ? 0.9 : 1) + Offset + I * 1e-5, 10);
+    }
+    return T;
+  };
+  Trials Stored = Rank(21, 0);
+  Stored.merge(Rank(21, 0));
+  EXPECT(!Stored.winner() && Stored.candidates()[0].Milliseconds.size() == 3);
+  Stored.merge(Rank(14, 0.001));
+  EXPECT(Stored.winner() == Trials::AheadOfTime);
+
+  Trials Unfinished = Rank(1, 0);
+  Stored.merge(Unfinished);
+  Unfinished.merge(Stored);
+  EXPECT(Stored.winner() && Unfinished.winner() == Stored.winner());
+}
+
 } // namespace
 
 int main() {
@@ -80,5 +102,6 @@ int main() {
   noiseWinsNothing();
   slowCandidatesGetFewTurns();
   timesMayComeLate();
+  ranksPoolTheirSamples();
   EXPECT(!Trials::fromJson(*json::parse(R"({"format": 2, "kind": "tuning"})")));
 }

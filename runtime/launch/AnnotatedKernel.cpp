@@ -1,0 +1,204 @@
+// Plans are executed through the driver, whose failures cudart never hears
+// of. Whenever that does not succeed, the program's own cudart call follows, so
+// it is the only source of errors, and they are those of the plain build.
+
+#include "launch/AnnotatedKernel.h"
+
+#include "format/Reasons.h"
+#include "launch/LaunchObserver.h"
+#include "launch/Timeline.h"
+#include "support/SlowPath.h"
+
+namespace proteus {
+namespace {
+
+constinit std::atomic<LaunchObserver *> Observer = nullptr;
+
+/// The source of the GPU binary that the driver picked, which has that one's
+/// table; or null. To compute-sanitizer it is an error to ask for a missing
+/// table, so this asks as little as it can.
+const AnnotatedKernel::Source *
+findLoaded(const std::vector<AnnotatedKernel::Source> &Sources,
+           const Original &Aot) {
+  std::string Target =
+      "sm_" + std::to_string(Aot.attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION));
+  std::vector<std::pair<Payload, const AnnotatedKernel::Source *>> Likely,
+      Others;
+  for (const AnnotatedKernel::Source &S : Sources)
+    if (std::optional<Payload> P = decodePayload(S.Bytes))
+      (P->Target.starts_with(Target) ? Likely : Others)
+          .emplace_back(std::move(*P), &S);
+  // Instances of one template that use nothing of their files are all alike.
+  if (Likely.size() > 1 &&
+      std::ranges::all_of(Likely, [&](const auto &Candidate) {
+        const Payload &P = Candidate.first;
+        return P.Digest == Likely[0].first.Digest && P.Bound.empty() &&
+               P.Imports.empty();
+      }))
+    return Likely[0].second;
+  for (const auto *Candidates : {&Likely, &Others})
+    for (const auto &[P, S] : *Candidates)
+      if (Aot.defines(P.Table))
+        return S;
+  return nullptr;
+}
+
+} // namespace
+
+void setLaunchObserver(LaunchObserver *Installed) { Observer = Installed; }
+
+AnnotatedKernel::AnnotatedKernel(Services &Shared, std::vector<Source> Sources,
+                                 FunctionSource GetFunction)
+    : Shared(Shared), Sources(std::move(Sources)),
+      GetFunction(std::move(GetFunction)) {}
+
+const AnnotatedKernel::Description &AnnotatedKernel::describe() {
+  return Described.get([&]() -> Description {
+    SlowPath Guard;
+    std::optional<Payload> P =
+        Shared.readPayload(abi::Version, Sources.front().Bytes);
+    if (!P)
+      return {};
+    return {&Shared.recordFor(*P),
+            modesFor(Shared.options(), P->Automatic, Observer != nullptr)};
+  });
+}
+
+AnnotatedKernel::Binding *AnnotatedKernel::bound() const {
+  const Driver *Cuda = OpenDriver.load(std::memory_order_acquire);
+  Once<Binding> *Known =
+      Cuda ? Bindings.find(currentContextId(*Cuda)) : nullptr;
+  return Known ? Known->peek() : nullptr;
+}
+
+AnnotatedKernel::Binding *AnnotatedKernel::bind() {
+  if (Binding *Known = bound())
+    return Known;
+  if (!describe().Record)
+    return nullptr;
+  const Expected<Driver> &Cuda = Driver::get();
+  // If this fails, so will the launch, whose error then replaces the one that
+  // this leaves.
+  SlowPath Guard;
+  std::optional<CUfunction> Function = GetFunction();
+  if (!Function)
+    return nullptr;
+  if (!Cuda) {
+    Shared.log().fail("driver", Cuda.message(), FallingBack);
+    return nullptr;
+  }
+  OpenDriver = &*Cuda;
+  uint64_t ContextId = currentContextId(*Cuda);
+  if (ContextId == 0)
+    return nullptr;
+  return &Bindings.get(ContextId).get(
+      [&] { return makeBinding(*Cuda, ContextId, *Function); });
+}
+
+AnnotatedKernel::Binding AnnotatedKernel::makeBinding(const Driver &Cuda,
+                                                      uint64_t ContextId,
+                                                      CUfunction Function) {
+  const auto &[Record, Mode] = describe();
+  RelaxedCapture Relaxed(Cuda);
+  Binding Made;
+  Made.Aot = std::make_unique<Original>(Cuda, ContextId, Function, Preferences);
+  Made.Aot->HoldsUpLoads = Mode.loadsLate();
+  const Source *Loaded = findLoaded(Sources, *Made.Aot);
+  if (!Loaded) {
+    Made.Declined = "the loaded kernel has no IR";
+    return Made;
+  }
+  Gathered Needed =
+      gatherImports(Loaded->Bytes, Loaded->Binary, [&](const Payload &P) {
+        return P.Table.empty() || Made.Aot->defines(P.Table);
+      });
+  Made.Declined = Needed.Declined;
+  if (!Made.Declined.empty())
+    return Made;
+  auto Make = [&] {
+    return std::make_unique<Planner>(Shared, *Record, Mode, Needed.Payloads,
+                                     *Made.Aot);
+  };
+  std::string Id =
+      decodePayload(Loaded->Bytes)->Table + Cuda.deviceName(Made.Aot->Device);
+  Made.Plans = Planners.get(Id).get(Make).get();
+  Made.Aot->HoldsUpLoads &= Made.Plans->context().kernel().MayWait;
+  if (!Mode.Observed)
+    Made.Recent = std::make_unique<PlanCache>(*Made.Aot, *Made.Plans);
+  return Made;
+}
+
+[[gnu::hot]] bool AnnotatedKernel::launch(const Launch &L) {
+  Binding *Bound = Shared.enabled() ? bound() : nullptr;
+  LaunchPlan Plan;
+  if (!Bound || !Bound->Recent || !Bound->Recent->find(L, Plan))
+    return launchAfresh(L);
+  bool Executed = execute(*Bound->Aot, Plan, L);
+  count(Plan, Executed);
+  return Executed;
+}
+
+[[gnu::noinline]] bool AnnotatedKernel::launchAfresh(const Launch &L) {
+  FunctionRecord *Record = describe().Record;
+  if (!Record)
+    return false;
+  auto FallBack = [&](std::string_view Reason) {
+    Record->countFallback(Reason);
+    return false;
+  };
+  if (!Shared.enabled())
+    return FallBack(reason::Disabled);
+  Binding *Bound = bind();
+  if (!Bound)
+    return FallBack(reason::LaunchRefused);
+
+  Capture State = captureOf(Bound->Aot->Cuda, L);
+  if (State == Capture::Refused || !Bound->Aot->accepts(L))
+    return FallBack(reason::LaunchRefused);
+  // A graph records the original, so that the program may inspect and edit it.
+  if (State == Capture::Active) {
+    Record->countCaptured();
+    return false;
+  }
+  return run(*Bound, L);
+}
+
+bool AnnotatedKernel::specializeNode(const Launch &L) {
+  Binding *Bound = bind();
+  if (!Bound || Bound->Aot->Function != L.InGraph->Params.func)
+    return false;
+  run(*Bound, L);
+  return true;
+}
+
+bool AnnotatedKernel::run(Binding &Bound, const Launch &L) {
+  Original &Aot = *Bound.Aot;
+  Decision Chosen = !Bound.Plans ? Decision::original(Aot, L, Bound.Declined)
+                    : Bound.Recent && !L.InGraph
+                        ? Bound.Recent->decide(L)
+                        : Bound.Plans->decide(Aot, L, nullptr);
+  bool Executed = false;
+  if (LaunchObserver *Tool = Observer; Tool && !L.InGraph)
+    Executed = Tool->observe({L, Aot, *describe().Record,
+                              Bound.Plans ? Bound.Plans->context().Payloads
+                                          : std::span<const Payload>(),
+                              Chosen.Plan, Chosen.Code});
+  if (!Executed)
+    Executed = Chosen.Timed ? Aot.Queue.executeTimed(Aot, Chosen.Plan, L,
+                                                     std::move(Chosen.Timed))
+                            : execute(Aot, Chosen.Plan, L);
+  count(Chosen.Plan, Executed);
+  return Executed;
+}
+
+inline void AnnotatedKernel::count(const LaunchPlan &Plan, bool Executed) {
+  FunctionRecord &Record = *Described.peek()->Record;
+  if (!Plan.specialized())
+    Record.countFallback(Plan.Fallback);
+  else if (Executed)
+    Record.countSpecialized();
+  else
+    Record.countFallback(reason::LaunchRefused);
+}
+
+} // namespace proteus

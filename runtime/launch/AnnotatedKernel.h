@@ -1,0 +1,78 @@
+// A kernel that has IR, in all the contexts that launch it.
+
+#ifndef PROTEUS_LAUNCH_ANNOTATEDKERNEL_H
+#define PROTEUS_LAUNCH_ANNOTATEDKERNEL_H
+
+#include "launch/PlanCache.h"
+
+namespace proteus {
+
+/// Safe on any thread. One that has launched must never be destroyed, since
+/// background compiles and the exit still use it.
+class AnnotatedKernel {
+public:
+  /// A payload for the kernel. There is one for each architecture, and for each
+  /// file that instantiates it.
+  struct Source {
+    std::string_view Bytes;
+    /// Holds the payloads of the device functions that it may import.
+    std::string_view Binary;
+  };
+
+  /// Gives the original in this thread's context, which it starts if need be,
+  /// as a launch would. Nothing if that fails.
+  using FunctionSource = std::function<std::optional<CUfunction>()>;
+
+  AnnotatedKernel(Services &Shared, std::vector<Source> Sources,
+                  FunctionSource GetFunction);
+
+  KernelPreferences &preferences() { return Preferences; }
+
+  /// Whether it made the launch. If not, the caller launches the original.
+  bool launch(const Launch &L);
+
+  /// If this is the kernel of the node that \p L stands for, puts a variant
+  /// into the node, and returns true.
+  bool specializeNode(const Launch &L);
+
+  /// The kernel as it is loaded in one context.
+  struct Binding {
+    std::unique_ptr<Original> Aot;
+    Planner *Plans = nullptr; ///< Null if the kernel is Declined.
+    std::unique_ptr<PlanCache> Recent;
+    std::string Declined;
+  };
+
+  /// In this thread's context. Null if the payload cannot be read, or if the
+  /// original cannot be launched either.
+  Binding *bind();
+
+private:
+  struct Description {
+    FunctionRecord *Record = nullptr; ///< Null if the payload cannot be read.
+    Modes Mode;
+  };
+
+  const Description &describe();
+  /// Null before the first launch in this thread's context.
+  Binding *bound() const;
+  Binding makeBinding(const Driver &Cuda, uint64_t ContextId,
+                      CUfunction Function);
+  bool launchAfresh(const Launch &L);
+  bool run(Binding &Bound, const Launch &L);
+  void count(const LaunchPlan &Plan, bool Executed);
+
+  Services &Shared;
+  std::atomic<const Driver *> OpenDriver = nullptr;
+  GrowingList<uint64_t, Once<Binding>> Bindings; ///< By context.
+  Once<Description> Described;
+  KernelPreferences Preferences;
+  std::vector<Source> Sources;
+  FunctionSource GetFunction;
+  /// By payload and model of GPU.
+  GrowingList<std::string, Once<std::unique_ptr<Planner>>> Planners;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,63 @@
+#include "launch/LaunchPlan.h"
+
+#include "launch/Timeline.h"
+
+namespace proteus {
+namespace {
+
+[[gnu::noinline]] CUresult install(const Driver &Cuda, const LaunchPlan &Plan,
+                                   const GraphNode &Into) {
+  if (!Plan.specialized())
+    return CUDA_SUCCESS;
+  CUDA_KERNEL_NODE_PARAMS Params = Into.Params;
+  Params.func = Plan.Function;
+  Params.kern = nullptr;
+  std::tie(Params.gridDimX, Params.gridDimY, Params.gridDimZ) =
+      std::tuple_cat(Plan.Grid);
+  std::tie(Params.blockDimX, Params.blockDimY, Params.blockDimZ) =
+      std::tuple_cat(Plan.Block);
+  return Cuda.cuGraphExecKernelNodeSetParams(Into.Exec, Into.Node, &Params);
+}
+
+inline CUresult submit(const Driver &Cuda, const LaunchPlan &Plan,
+                       const Launch &L) {
+  auto [GX, GY, GZ] = Plan.Grid;
+  auto [BX, BY, BZ] = Plan.Block;
+  auto Shared = static_cast<unsigned>(L.SharedBytes);
+  if (L.Cooperative)
+    return Cuda.cuLaunchCooperativeKernel(Plan.Function, GX, GY, GZ, BX, BY, BZ,
+                                          Shared, L.Stream, L.Args);
+  if (L.Attributes.empty())
+    return Cuda.cuLaunchKernel(Plan.Function, GX, GY, GZ, BX, BY, BZ, Shared,
+                               L.Stream, L.Args, nullptr);
+  CUlaunchConfig Config{GX,
+                        GY,
+                        GZ,
+                        BX,
+                        BY,
+                        BZ,
+                        Shared,
+                        L.Stream,
+                        L.Attributes.data(),
+                        static_cast<unsigned>(L.Attributes.size())};
+  return Cuda.cuLaunchKernelEx(&Config, Plan.Function, L.Args, nullptr);
+}
+
+} // namespace
+
+[[gnu::hot]] bool execute(Original &Aot, const LaunchPlan &Plan,
+                          const Launch &L) {
+  if (L.InGraph)
+    return install(Aot.Cuda, Plan, *L.InGraph) == CUDA_SUCCESS;
+  for (const Transfer &Copy : Plan.Copies)
+    if (Aot.Cuda.cuMemcpyAsync(Copy.To, Copy.From, Copy.Size, L.Stream) !=
+        CUDA_SUCCESS)
+      return false;
+  if (submit(Aot.Cuda, Plan, L) != CUDA_SUCCESS)
+    return false;
+  if (Aot.HoldsUpLoads)
+    Aot.Queue.noteWaitingKernel(L.Stream);
+  return true;
+}
+
+} // namespace proteus

@@ -1,0 +1,67 @@
+// The last few launches of one kernel in one context, and the plan of each.
+//
+// The driver's own work empties the processor's first caches between launches,
+// so a launch costs as much as the code and data that it touches. Most repeat
+// an earlier one, and then it is enough to see that nothing has changed.
+
+#ifndef PROTEUS_LAUNCH_PLANCACHE_H
+#define PROTEUS_LAUNCH_PLANCACHE_H
+
+#include "launch/Planner.h"
+
+namespace proteus {
+
+/// Serves one thread at a time. Others do not wait for it: they ask the
+/// planner.
+class PlanCache {
+public:
+  PlanCache(Original &Aot, Planner &Source) : Aot(Aot), Source(Source) {}
+
+  /// Whether \p L repeats a launch that is kept. If so, sets \p Plan.
+  bool find(const Launch &L, LaunchPlan &Plan);
+
+  /// Asks the planner, and may keep the answer.
+  Decision decide(const Launch &L);
+
+private:
+  /// Eight, four or one bytes of an argument.
+  struct Word {
+    uint32_t Param;
+    uint16_t Offset;
+    uint8_t Size, Mask;
+    uint64_t Value;
+
+    uint64_t in(void *const *Args) const;
+  };
+
+  struct Entry {
+    LaunchPlan Plan; ///< Has no function while this holds no launch.
+    Extent Grid{}, Block{};
+    unsigned Changes = 0;
+    int SharedLimit = 0;
+    size_t SharedBytes = 0;
+    std::vector<Word> Values, Pointers;
+    Guards Checks;
+  };
+
+  Entry *match(const Launch &L);
+  Entry *matchWithOtherPointers(const Launch &L);
+  bool sameButForPointers(const Entry &Earlier, const Launch &L) const;
+  bool sameAllocations(const Entry &Earlier) const;
+  int sharedLimit(const Launch &L) const;
+  /// Where the next launch that is not found is kept; null if it is not.
+  Entry *room();
+  void keep(const Launch &L, const LaunchPlan &Plan, Entry &Kept) const;
+  static bool hold(const std::vector<Word> &Words, const Launch &L);
+  static void add(const Slot &S, const Launch &L, std::vector<Word> &Words);
+
+  Original &Aot;
+  Planner &Source;
+  std::atomic_flag Busy;
+  unsigned Misses = 0;
+  std::array<Entry, 4> Entries;
+};
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,338 @@
+// A kernel is first compiled in the hope that none of its pointers overlap.
+// That compile also tells what is accessed through each pointer, from which
+// every launch checks the hope; and how often constants are loaded, from which
+// a large launch may turn to a variant that has copies of them.
+
+#include "launch/Planner.h"
+
+#include "format/Reasons.h"
+#include "launch/LaunchFacts.h"
+#include "launch/Timeline.h"
+#include "policy/TunedKernels.h"
+#include "policy/WantedVariants.h"
+#include "support/SlowPath.h"
+
+namespace proteus {
+namespace {
+
+/// As many loads of a constant take about three times as long as a copy.
+constexpr uint64_t LoadsWorthACopy = uint64_t{1} << 26;
+
+/// How many timed launches of a kernel may be unfinished before the next is
+/// held back for a better plan. With two, one is always queued behind the
+/// running one. Tuning gains less than a variant does, so it lets the host run
+/// further.
+constexpr unsigned QueuedBeforeCode = 2, QueuedBeforeTrials = 8;
+
+/// How many of the constants that \p Built loads are better copied for \p L.
+uint32_t worthCopying(const Artifact &Built, Original &Aot, const Launch &L) {
+  auto Count = std::ranges::count_if(Built.ConstantLoads, [&](double Loads) {
+    return Loads * static_cast<double>(L.blocks()) *
+               static_cast<double>(L.threads()) >=
+           LoadsWorthACopy;
+  });
+  // A copy has no place in a graph's node, or between dependent launches.
+  return Count != 0 && !L.InGraph && L.Attributes.empty() &&
+                 Aot.streamAmongFew(L)
+             ? Count
+             : 0;
+}
+
+/// The GPU that is present, with the suffix of code built for its own features.
+std::string targetFor(unsigned Capability, const std::string &BuiltFor) {
+  std::string Target = "sm_" + std::to_string(Capability);
+  if (BuiltFor.ends_with('a') || BuiltFor.ends_with('f'))
+    Target += BuiltFor.back();
+  return Target;
+}
+
+bool overlap(const Driver &Cuda, const Artifact &Built,
+             std::span<const uint64_t> Pointers, std::vector<Lookup> *Log,
+             std::span<uint8_t> Groups) {
+  // Without footprints, the compile failed or made no use of the facts.
+  return Built.Footprints.size() == Pointers.size() &&
+         groupPointers(Pointers, Built.Footprints, DriverAllocations(Cuda, Log),
+                       Groups.first(Pointers.size()));
+}
+
+bool isHostFarAhead(const Original &Aot, Awaiting Lacks) {
+  return Lacks != Awaiting::Nothing &&
+         Aot.UnfinishedTimed >=
+             (Lacks == Awaiting::Code ? QueuedBeforeCode : QueuedBeforeTrials);
+}
+
+const TunedKernels &tunedKernels(Services &Shared) {
+  static constinit Once<const TunedKernels *> Read;
+  return *Read.get(
+      [&] { return new TunedKernels(Shared.options(), Shared.log()); });
+}
+
+} // namespace
+
+Planner::Planner(Services &Shared, FunctionRecord &Record, Modes Mode,
+                 std::span<const std::string_view> Bytes, const Original &Aot)
+    : Owner{Shared, Record, Mode, {}, {}, Aot.Cuda.deviceName(Aot.Device)},
+      Entries(Shared.options().MaxVariants) {
+  VariantSource &Source = Owner.Source;
+  Source.Kind = RequestKind::KernelVariant;
+  Source.Payloads.assign(Bytes.begin(), Bytes.end());
+  for (const std::string &Encoded : Source.Payloads)
+    Owner.Payloads.push_back(*decodePayload(Encoded));
+  Payload &Kernel = Owner.Payloads.front();
+  for (const Payload &Import : Owner.Payloads) {
+    Kernel.GridAxes |= Import.GridAxes;
+    Kernel.UsesClusters |= Import.UsesClusters;
+    Kernel.MayWait |= Import.MayWait;
+  }
+  Source.Selected = kernelSelection(Kernel, Shared.options());
+  Source.Settings = tunedKernels(Shared).settingsFor(Kernel);
+  Source.Target = {
+      targetFor(Aot.Cuda.computeCapability(Aot.Device), Kernel.Target),
+      static_cast<uint32_t>(Aot.attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)),
+      static_cast<uint32_t>(Aot.MaxThreads)};
+  if (Mode.Auto && Shared.options().SpecializeArgs)
+    Auto = std::make_unique<AutoSelector>(Owner);
+  Shared.atExit([this] { finish(); });
+}
+
+Decision Planner::decide(Original &Aot, const Launch &L, Guards *Checks) {
+  const Selection &Selected = Owner.Source.Selected;
+  if (Owner.Source.Settings.AheadOfTime)
+    return Decision::alwaysOriginal(Aot, L, reason::TunedOut);
+  if (!L.Args && !(Selected.Fixed.empty() && Selected.Regions.empty() &&
+                   Selected.Pointers.empty() && Selected.Scalars.empty()))
+    return Decision::original(Aot, L, reason::LaunchRefused);
+  Decision Chosen =
+      Auto ? decideAutomatically(Aot, L, Checks)
+           : decideFor(Aot, L, {},
+                       {.Compile = {},
+                        .Patient = !Owner.Mode.Background || !Aot.Launched},
+                       Checks);
+  Aot.Launched = true;
+  // What a region holds is known only by reading it.
+  Chosen.Lasting &= Selected.Regions.empty();
+  return Chosen;
+}
+
+Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
+                                      Guards *Checks) {
+  const Selection &Selected = Owner.Source.Selected;
+  CostModel &Costs = Auto->costs();
+  Watcher::Observation Seen = Auto->observe(L);
+  if (Costs.countLaunch() == 0)
+    Costs.setInput(abi::mixWord(Seen.Combination, L.blocks()) >> 32);
+  if (L.InGraph)
+    Costs.noteGraph();
+  if (Facts Known;
+      Auto->isNew(Seen.Combination) &&
+      readFacts(Owner, Aot, L, Auto->watchedScalars(), Known).empty()) {
+    Limits.limitAlignment(Known);
+    Auto->remember(std::move(Known));
+  }
+  if (Aot.UnfinishedTimed != 0 && !Auto->hasSelected())
+    Aot.Queue.collect(false);
+
+  Steady Fixed;
+  auto Attempt = [&] {
+    Demand Need{{Costs.urgency(), Costs.worthWaiting()}};
+    Need.Patient = Need.Compile.Wait || !Owner.Mode.Background || !Aot.Launched;
+    Fixed = Seen.Fixed;
+    std::string_view TooEarly = Auto->select(Fixed, Need.Compile);
+    if (TooEarly.empty())
+      return decideFor(Aot, L, Fixed, Need, Checks);
+    // What the user has selected does not wait to be found worth it.
+    Decision Early = Selected.Forced ? Decision::original(Aot, L, TooEarly)
+                                     : decideFor(Aot, L, Fixed, Need, Checks);
+    Early.Lasting = false;
+    if (Early.Lacks == Awaiting::Nothing && !Early.Timed)
+      Early.Lacks = Awaiting::Code;
+    return Early;
+  };
+  // A launch that is queued now keeps the code that it has now. While the GPU
+  // has enough to do, it costs nothing to decide later.
+  Decision Chosen = Attempt();
+  for (Timeline::Wait Hold(Aot, L.Stream, Owner.Record, /*Patient=*/false);
+       isHostFarAhead(Aot, Chosen.Lacks) && !L.InGraph &&
+       Selected.Regions.empty() && Hold.pause();
+       Chosen = Attempt())
+    Costs.noteRunning(Hold.runningMs());
+
+  uint64_t Uses = L.InGraph ? 0 : Auto->sample(Chosen);
+  Chosen.Lasting &= Uses != 0;
+  if (Checks) {
+    Checks->Uses = Uses;
+    Checks->Costs = &Costs;
+    Checks->Recheck = Auto->isComplete(Fixed) ? nullptr : Auto.get();
+    Checks->Fixed = Fixed;
+  }
+  return Chosen;
+}
+
+Decision Planner::decideFor(Original &Aot, const Launch &L, const Steady &Fixed,
+                            const Demand &Need, Guards *Checks) {
+  VariantKey Id{.Known = {}, .Choices = Owner.Source.Settings.Code};
+  if (std::string_view Reason =
+          readFacts(Owner, Aot, L, Fixed.Scalars, Id.Known);
+      !Reason.empty())
+    return Decision::original(Aot, L, Reason);
+  if (Auto)
+    narrow(Id.Known, Owner.Source.Selected, Fixed);
+  else
+    Limits.limitShape(Id.Known);
+  Limits.limitAlignment(Id.Known);
+
+  // Each compile may show that a further variant suits the launch better.
+  Entry *Found = findForGrid(Id, Need);
+  auto Compile = [&] {
+    return Found ? Found->code().compilation().result(Need.Compile) : nullptr;
+  };
+  const Artifact *Built = Compile();
+  Id.CopiedConstants = Built ? worthCopying(*Built, Aot, L) : 0;
+  if (Id.CopiedConstants != 0) {
+    Found = find(Id);
+    Built = Compile();
+  }
+  if (Built && findOverlap(Aot.Cuda, L, *Found, Id.Known, Checks)) {
+    Found = find(Id);
+    Built = Compile();
+  }
+  if (!Found) {
+    Limit.give(Owner.Shared, Owner.Record, Owner.Source.Selected);
+    return Decision::original(Aot, L, reason::VariantLimit);
+  }
+  if (!Built)
+    return Decision::originalForNow(Aot, L, reason::Pending);
+
+  Tuner *Tuning = tunerOf(*Found);
+  if (Auto) {
+    Auto->costs().noteCompile(Found->code().compilation().compileMs());
+    if (!(Tuning && Tuning->decided()) && !Owner.Mode.Observed &&
+        Auto->costs().originalIsFaster())
+      return Decision::alwaysOriginal(Aot, L, reason::TunedOut);
+  }
+  return Tuning ? Tuning->decide(Aot, L, Need)
+                : Found->code().plan(Aot, L, Need);
+}
+
+/// Most kernels compile to the same code for sparse and for dense grids. Such a
+/// kernel has one variant for both: that of the grid which came first.
+Planner::Entry *Planner::findForGrid(VariantKey &Id, const Demand &Need) {
+  bool IsSparse = std::exchange(Id.Known.Sparse, false);
+  Entry *Dense = find(Id, /*Create=*/false);
+  if (Dense && !IsSparse)
+    return Dense;
+  Id.Known.Sparse = true;
+  Entry *Sparse = find(Id, /*Create=*/IsSparse);
+  bool UseDense = !Sparse && (!IsSparse || Dense);
+  if (Sparse) {
+    const Artifact *Built = Sparse->code().compilation().result(Need.Compile);
+    if (!Built)
+      return Sparse;
+    UseDense = IsSparse ? Dense && !Built->OnlyForSparse : Built->OnlyForSparse;
+  }
+  Id.Known.Sparse = !UseDense;
+  return UseDense ? find(Id) : Sparse;
+}
+
+Planner::Entry *Planner::find(const VariantKey &Id, bool Create) {
+  Key Packed;
+  Id.pack(Packed);
+  Entry *Found = Create ? Entries.get(Packed) : Entries.find(Packed);
+  if (Found)
+    Found->Code.get([&] {
+      SlowPath Guard;
+      auto Code = std::make_unique<Variant>(Owner, Id);
+      auto Lock = lockRuntime();
+      Variants.push_back(Code.get());
+      return Code;
+    });
+  return Found;
+}
+
+bool Planner::findOverlap(const Driver &Cuda, const Launch &L, Entry &Hopeful,
+                          Facts &Known, Guards *Checks) {
+  const Artifact &Built = *Hopeful.code().compilation().result();
+  PointerValues Pointers(Owner.Source.Selected, L);
+  std::array<uint8_t, MaxWatched> Storage;
+  std::span Groups(Storage.data(), Owner.Source.Selected.Pointers.size());
+  if (Checks)
+    Checks->Lookups.clear();
+  bool Linked = overlap(Cuda, Built, Pointers,
+                        Checks ? &Checks->Lookups : nullptr, Groups);
+  if (Checks) {
+    Checks->Apart = Linked ? nullptr : &Built;
+    Checks->Misaligned = Pointers.misaligned();
+  }
+  if (!Linked)
+    return false;
+  uint64_t Hash = 0;
+  for (uint8_t Group : Groups)
+    Hash = abi::mixWord(Hash, Group);
+  if (!Hopeful.Groupings.admit(Hash))
+    std::ranges::fill(Groups, 0);
+  Known.Groups.assign(Groups.begin(), Groups.end());
+  return true;
+}
+
+[[gnu::hot]] bool Planner::pointersFit(const Driver &Cuda, const Launch &L,
+                                       const Guards &Checks) const {
+  PointerValues Pointers(Owner.Source.Selected, L);
+  std::array<uint8_t, MaxWatched> Groups;
+  return Checks.Apart && Pointers.misaligned() == Checks.Misaligned &&
+         !overlap(Cuda, *Checks.Apart, Pointers, nullptr, Groups);
+}
+
+Tuner *Planner::tunerOf(Entry &Found) {
+  auto Make = [&]() -> std::unique_ptr<Tuner> {
+    SlowPath Guard;
+    if (Owner.Source.Settings.FromFile)
+      return nullptr;
+    std::unique_ptr<Tuner> Made =
+        Tuner::create(Owner, Found.code(), Auto.get());
+    if (auto Lock = lockRuntime(); Made)
+      Tuners.push_back(Made.get());
+    return Made;
+  };
+  return Found.Tuning.get(Make).get();
+}
+
+/// Leaves behind what the next run, or `proteus cache warm`, needs.
+void Planner::finish() {
+  if (Auto)
+    Auto->finish();
+  if (!Owner.Mode.Learn)
+    return;
+  std::vector<Variant *> Asked;
+  std::vector<Tuner *> Tuned;
+  if (auto Lock = lockRuntime())
+    std::tie(Asked, Tuned) = std::tie(Variants, Tuners);
+  for (Tuner *Tuning : Tuned)
+    Tuning->save();
+
+  PlannedCompiles Later{Owner.Record.name(), Owner.Source, {}};
+  if (Auto)
+    Later.Variants = Auto->predictVariants();
+  std::erase_if(Later.Variants, [&](const WantedVariant &Predicted) {
+    return std::ranges::find(Asked, Predicted.Id, &Variant::key) != Asked.end();
+  });
+  if (!Later.Variants.empty())
+    for (const WantedVariant &Stored : readWantedVariants(
+             Owner.Shared.cache(), Owner.kernel(), Owner.Source.Selected))
+      std::erase(Later.Variants, Stored);
+  // What came from the disk was noted by the run that put it there.
+  std::vector<WantedVariant> New = Later.Variants;
+  for (Variant *Code : Asked)
+    if (Code->compilation().request().Persistent &&
+        !Code->compilation().cameFromDisk())
+      New.push_back({Code->key(), Owner.Source.Target});
+  for (Tuner *Tuning : Tuned)
+    if (Variant *Code = Tuning->newWinner())
+      New.push_back({Code->key(), Owner.Source.Target});
+  if (!New.empty())
+    addWantedVariants(Owner.Shared.cache(), Owner.kernel(), New);
+  if (Owner.Mode.Background && !Later.Variants.empty())
+    Owner.Shared.background().leave(std::move(Later),
+                                    Auto->costs().costs().Total);
+}
+
+} // namespace proteus

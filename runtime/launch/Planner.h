@@ -1,0 +1,79 @@
+// Decides what runs for each launch of one kernel on one model of GPU. It
+// launches nothing.
+
+#ifndef PROTEUS_LAUNCH_PLANNER_H
+#define PROTEUS_LAUNCH_PLANNER_H
+
+#include "launch/AutoSelector.h"
+#include "launch/Context.h"
+#include "launch/Tuner.h"
+#include "policy/FactLimits.h"
+
+namespace proteus {
+
+/// What must still hold for a lasting plan to serve another launch, besides its
+/// shape and its selected values being the same.
+struct Guards {
+  uint64_t Uses = UINT64_MAX; ///< Launches that are left before one is timed.
+  CostModel *Costs = nullptr; ///< If set, it counts the launches.
+  /// If set, a fact may yet become steady, so this must see the launches.
+  AutoSelector *Recheck = nullptr;
+  Steady Fixed;
+  /// With the same pointers, these allocations must be the same.
+  std::vector<Lookup> Lookups;
+  /// With other pointers, they must be as well aligned, and apart by the
+  /// footprints of this compile. Null if some overlapped.
+  const Artifact *Apart = nullptr;
+  uint64_t Misaligned = 0;
+};
+
+/// Safe on any thread.
+class Planner {
+public:
+  /// \p Bytes holds the kernel's payload, then those that it imports.
+  Planner(Services &Shared, FunctionRecord &Record, Modes Mode,
+          std::span<const std::string_view> Bytes, const Original &Aot);
+
+  const KernelContext &context() const { return Owner; }
+
+  /// Fills in \p Checks, unless that is null, for a lasting decision.
+  Decision decide(Original &Aot, const Launch &L, Guards *Checks);
+
+  /// Whether the pointers of \p L lead to the plan that has \p Checks.
+  bool pointersFit(const Driver &Cuda, const Launch &L,
+                   const Guards &Checks) const;
+
+private:
+  struct Entry {
+    Once<std::unique_ptr<Variant>> Code;
+    Once<std::unique_ptr<Tuner>> Tuning; ///< Null where nothing is tuned.
+    /// Programs use a kernel in place in few ways, so more are chance.
+    FewValues<3> Groupings;
+
+    Variant &code() { return **Code.peek(); }
+  };
+
+  Decision decideAutomatically(Original &Aot, const Launch &L, Guards *Checks);
+  Decision decideFor(Original &Aot, const Launch &L, const Steady &Fixed,
+                     const Demand &Need, Guards *Checks);
+  Entry *findForGrid(VariantKey &Id, const Demand &Need);
+  Entry *find(const VariantKey &Id, bool Create = true);
+  /// Whether any pointers may overlap. If so, \p Known gets their groups.
+  bool findOverlap(const Driver &Cuda, const Launch &L, Entry &Hopeful,
+                   Facts &Known, Guards *Checks);
+  Tuner *tunerOf(Entry &Found);
+  void finish();
+
+  KernelContext Owner;
+  std::unique_ptr<AutoSelector> Auto;
+  FactLimits Limits;
+  Table<Entry> Entries;
+  LimitNotice Limit;
+  // Those of the entries, under the runtime's lock.
+  std::vector<Variant *> Variants;
+  std::vector<Tuner *> Tuners;
+};
+
+} // namespace proteus
+
+#endif

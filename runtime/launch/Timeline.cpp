@@ -1,0 +1,231 @@
+#include "launch/Timeline.h"
+
+#include "launch/Context.h"
+#include "support/SlowPath.h"
+#include "support/Table.h"
+
+#include <thread>
+
+namespace proteus {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Half of the launches that the driver queues.
+constexpr size_t MostUnfinished = 512;
+/// How long a wait goes on without progress: if the original will do meanwhile;
+/// if it will not; and behind a kernel that runs, and is sure to end.
+constexpr auto BriefPatience = 20ms, LongPatience = 2000ms,
+               PatienceWhileRunning = 10000ms;
+/// A program that has let this many waits fail is never waited for again.
+constexpr unsigned MostStalls = 8;
+/// A sleep takes about 0.1 ms, which would let a queue of short kernels run
+/// dry.
+constexpr auto SpinTime = 200us, SleepTime = 50us;
+
+double milliseconds(Timeline::Clock::duration Time) {
+  return std::chrono::duration<double, std::milli>(Time).count();
+}
+
+struct Timelines {
+  GrowingList<uint64_t, Timeline> ByContext;
+  std::atomic<unsigned> TimedIn = 0; ///< A fork generation.
+};
+
+Timelines &timelines() {
+  static auto *Instance = new Timelines;
+  return *Instance;
+}
+
+} // namespace
+
+Timeline &Timeline::of(const Driver &Cuda, uint64_t ContextId) {
+  return timelines().ByContext.get(ContextId, Cuda);
+}
+
+CUevent Timeline::takeEvent() {
+  std::lock_guard Lock(Mutex);
+  CUevent Event = nullptr;
+  if (!Spare.empty()) {
+    Event = Spare.back();
+    Spare.pop_back();
+  } else if (Unfinished.size() < MostUnfinished) {
+    Cuda.cuEventCreate(&Event, CU_EVENT_DEFAULT);
+  }
+  return Event;
+}
+
+bool Timeline::enqueue(const Interval &Made, bool Recorded) {
+  std::lock_guard Lock(Mutex);
+  if (Recorded) {
+    Unfinished.push_back(Made);
+    if (Made.Launched)
+      ++Made.Launched->UnfinishedTimed;
+    return true;
+  }
+  for (CUevent Event : {Made.Start, Made.Stop})
+    if (Event)
+      Spare.push_back(Event);
+  return false;
+}
+
+bool Timeline::executeTimed(Original &Aot, const LaunchPlan &Plan,
+                            const Launch &L, TimeReceiver Done) {
+  // Registered after cudart's own handler, this runs while CUDA still works.
+  if (timelines().TimedIn.exchange(forkGeneration()) == 0)
+    std::atexit(collectTimes);
+  collect(false);
+  Interval Made{takeEvent(), takeEvent(), &Aot, std::move(Done)};
+  bool Timing = Made.Start && Made.Stop &&
+                Cuda.cuEventRecord(Made.Start, L.Stream) == CUDA_SUCCESS;
+  bool Launched = execute(Aot, Plan, L);
+  if (!enqueue(Made,
+               Timing && Launched &&
+                   Cuda.cuEventRecord(Made.Stop, L.Stream) == CUDA_SUCCESS))
+    Made.Done(-1);
+  return Launched;
+}
+
+bool Timeline::collect(bool Thorough) {
+  std::vector<std::pair<TimeReceiver, float>> Finished;
+  std::unique_lock Lock(Mutex);
+  if (Unfinished.empty())
+    return false;
+  SlowPath Guard;
+  RelaxedCapture Relaxed(Cuda);
+  for (auto Next = Unfinished.begin(); Next != Unfinished.end();) {
+    CUresult State = Cuda.cuEventQuery(Next->Stop);
+    if (State == CUDA_ERROR_NOT_READY) {
+      if (!Thorough)
+        break;
+      ++Next;
+      continue;
+    }
+    float Milliseconds = -1;
+    if (Next->Launched) {
+      if (State == CUDA_SUCCESS)
+        Cuda.cuEventElapsedTime(&Milliseconds, Next->Start, Next->Stop);
+      --Next->Launched->UnfinishedTimed;
+      Spare.push_back(Next->Start);
+    }
+    Spare.push_back(Next->Stop);
+    Finished.emplace_back(std::move(Next->Done), Milliseconds);
+    Next = Unfinished.erase(Next);
+  }
+  Lock.unlock();
+  for (auto &[Done, Milliseconds] : Finished)
+    Done(Milliseconds);
+  return !Finished.empty();
+}
+
+void Timeline::noteWaitingKernel(CUstream Stream) {
+  unsigned long long Id = 0;
+  Cuda.cuStreamGetId(Stream, &Id);
+  std::lock_guard Lock(Mutex);
+  auto Mark = std::ranges::find_if(
+      WaitingKernels, [&](const auto &Known) { return Known.first == Id; });
+  if (Mark == WaitingKernels.end()) {
+    // Streams come and go, so the event of one that is done is used again.
+    RelaxedCapture Relaxed(Cuda);
+    Mark = std::ranges::find_if(WaitingKernels, [&](const auto &Known) {
+      return Cuda.cuEventQuery(Known.second) != CUDA_ERROR_NOT_READY;
+    });
+  }
+  if (Mark == WaitingKernels.end()) {
+    CUevent Event = nullptr;
+    if (Cuda.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+      return;
+    Mark = WaitingKernels.insert(Mark, {Id, Event});
+  }
+  Mark->first = Id;
+  Cuda.cuEventRecord(Mark->second, Stream);
+}
+
+bool Timeline::hasWaitingKernels() {
+  std::lock_guard Lock(Mutex);
+  RelaxedCapture Relaxed(Cuda);
+  return std::ranges::any_of(WaitingKernels, [&](const auto &Known) {
+    return Cuda.cuEventQuery(Known.second) == CUDA_ERROR_NOT_READY;
+  });
+}
+
+bool Timeline::safeToLoad(CUstream Stream) {
+  RelaxedCapture Relaxed(Cuda);
+  return Cuda.cuStreamQuery(Stream) != CUDA_ERROR_NOT_READY &&
+         !hasWaitingKernels();
+}
+
+const Original *Timeline::running() {
+  std::lock_guard Lock(Mutex);
+  RelaxedCapture Relaxed(Cuda);
+  return !Unfinished.empty() && Unfinished.front().Launched &&
+                 Cuda.cuEventQuery(Unfinished.front().Start) == CUDA_SUCCESS
+             ? Unfinished.front().Launched
+             : nullptr;
+}
+
+void Timeline::stall(CUstream Stream) {
+  if (Stalled.exchange(true) || ++Stalls >= MostStalls)
+    return;
+  Interval Mark{nullptr, takeEvent(), nullptr,
+                [this, Since = Clock::now()](double) {
+                  QueueLength = Clock::now() - Since;
+                  Stalled = false;
+                }};
+  if (!enqueue(Mark, Mark.Stop &&
+                         Cuda.cuEventRecord(Mark.Stop, Stream) == CUDA_SUCCESS))
+    Stalled = false;
+}
+
+Timeline::Wait::~Wait() {
+  if (Start)
+    Record.countWait(milliseconds(Clock::now() - *Start));
+}
+
+bool Timeline::Wait::pause() {
+  Timeline &Queue = Aot.Queue;
+  if (Queue.Stalled) {
+    Queue.collect(false);
+    if (Queue.Stalled)
+      return false;
+  }
+  SlowPath Guard;
+  Clock::time_point Now = Clock::now();
+  if (!Start)
+    Start = LastProgress = Now;
+  if (Queue.collect(true)) {
+    LastProgress = Now;
+    RunningMs = 0;
+    return true;
+  }
+
+  Clock::duration Idle = Now - LastProgress, Patience = BriefPatience;
+  const Original *Running = Queue.running();
+  if (Running == &Aot)
+    RunningMs = milliseconds(Idle);
+  if (Idle > Patience && !Queue.hasWaitingKernels())
+    Patience = Running == &Aot || (Running && Patient)
+                   ? PatienceWhileRunning
+                   : std::clamp<Clock::duration>(
+                         2 * Queue.QueueLength.load(),
+                         Patient ? LongPatience : BriefPatience, LongPatience);
+  if (Idle > Patience) {
+    Queue.stall(Stream);
+    return false;
+  }
+  if (Idle < SpinTime)
+    std::this_thread::yield();
+  else
+    std::this_thread::sleep_for(SleepTime);
+  return true;
+}
+
+void collectTimes() {
+  if (timelines().TimedIn != forkGeneration())
+    return;
+  if (Timeline *Queue =
+          timelines().ByContext.find(currentContextId(*Driver::get())))
+    Queue->collect(true);
+}
+
+} // namespace proteus

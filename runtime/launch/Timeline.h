@@ -1,0 +1,101 @@
+// What Proteus knows of the work that is queued in one context. It times the
+// program's own launches with events, and finds the moments at which code can
+// be loaded.
+//
+// Loading waits for every running kernel, and such a kernel may itself be
+// waiting for the host or for a launch that is still to come. So nothing here
+// blocks on the GPU: it polls, and gives up when it sees no progress.
+
+#ifndef PROTEUS_LAUNCH_TIMELINE_H
+#define PROTEUS_LAUNCH_TIMELINE_H
+
+#include "launch/Decision.h"
+#include "report/Report.h"
+
+#include <chrono>
+#include <deque>
+
+namespace proteus {
+
+/// Safe on any thread. Its events go when the context does.
+class Timeline {
+public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Timeline(const Driver &Cuda) : Cuda(Cuda) {}
+  static Timeline &of(const Driver &Cuda, uint64_t ContextId);
+
+  /// Like execute. A later call, or the exit, gives \p Done the time.
+  bool executeTimed(Original &Aot, const LaunchPlan &Plan, const Launch &L,
+                    TimeReceiver Done);
+
+  /// A kernel that may wait for others was just launched on \p Stream.
+  void noteWaitingKernel(CUstream Stream);
+
+  /// Whether a load would find nothing on \p Stream to wait for, and on other
+  /// streams only kernels that end by themselves.
+  bool safeToLoad(CUstream Stream);
+
+  /// Hands out the times of launches that have finished, and tells whether
+  /// there were any. Unless \p Thorough, it stops at the first that has not.
+  bool collect(bool Thorough);
+
+  /// Holds the host back while the GPU makes progress.
+  class Wait {
+  public:
+    /// A \p Patient wait is for a launch that has no use for the original.
+    Wait(const Original &Aot, CUstream Stream, FunctionRecord &Record,
+         bool Patient)
+        : Aot(Aot), Stream(Stream), Record(Record), Patient(Patient) {}
+    Wait(const Wait &) = delete;
+    Wait &operator=(const Wait &) = delete;
+    ~Wait();
+
+    /// Lets a moment pass. False if there is no use in waiting any longer.
+    bool pause();
+    /// How long a launch of this kernel has been seen running.
+    double runningMs() const { return RunningMs; }
+
+  private:
+    const Original &Aot;
+    CUstream Stream;
+    FunctionRecord &Record;
+    bool Patient;
+    std::optional<Clock::time_point> Start;
+    Clock::time_point LastProgress;
+    double RunningMs = 0;
+  };
+
+private:
+  struct Interval {
+    CUevent Start, Stop;
+    Original *Launched; ///< Null for a mere mark.
+    TimeReceiver Done;
+  };
+
+  CUevent takeEvent();
+  bool enqueue(const Interval &Made, bool Recorded);
+  bool hasWaitingKernels();
+  /// The kernel of the oldest timed launch, if the GPU has begun that.
+  const Original *running();
+  void stall(CUstream Stream);
+
+  const Driver &Cuda;
+  std::mutex Mutex; ///< CUDA does not survive a fork, so neither need this.
+  std::deque<Interval> Unfinished;
+  std::vector<CUevent> Spare;
+  /// By stream id, an event after the last kernel there that may wait.
+  std::vector<std::pair<unsigned long long, CUevent>> WaitingKernels;
+  /// A wait has failed, and the GPU has not yet come to that point.
+  std::atomic<bool> Stalled = false;
+  std::atomic<unsigned> Stalls = 0;
+  /// How long the GPU needed to get past the last such point.
+  std::atomic<Clock::duration> QueueLength{};
+};
+
+/// Hands out the times of the current context's launches that have finished.
+void collectTimes();
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,110 @@
+#include "policy/WantedVariants.h"
+
+#include "policy/Record.h"
+#include "support/Json.h"
+
+namespace proteus {
+namespace {
+
+constexpr int Format = 1;
+constexpr const char *Kind = "variants";
+/// As many as one process has by default. Older ones are forgotten.
+constexpr size_t MostKept = 64;
+/// Records are never evicted, so the contents of large arrays stay out of them.
+constexpr size_t MostSelectedBytes = 1024;
+
+using Bytes = std::vector<uint8_t>;
+
+json::Value toJson(const WantedVariant &Wanted) {
+  auto BytesOf = [](const std::string &Text) {
+    return Bytes(Text.begin(), Text.end());
+  };
+  const Facts &Known = Wanted.Id.Known;
+  json::Value Entry =
+      json::Object{{"target", Wanted.Target.Name},
+                   {"aot_registers", Wanted.Target.OriginalRegisters},
+                   {"aot_max_threads", Wanted.Target.OriginalMaxThreads},
+                   {"selected", BytesOf(Known.Selected)},
+                   {"scalar_mask", Known.ScalarMask},
+                   {"scalars", BytesOf(Known.Scalars)},
+                   {"surveyed", Wanted.Surveyed},
+                   {"block", Known.Block},
+                   {"grid", Known.Grid},
+                   {"most_threads_in_x", Known.MostThreadsInX},
+                   {"sparse", Known.Sparse},
+                   {"misaligned", Known.Misaligned},
+                   {"groups", BytesOf(Known.Groups)},
+                   {"copied_constants", Wanted.Id.CopiedConstants}};
+  writeSchedule(Wanted.Id.Choices, Entry);
+  return Entry;
+}
+
+std::optional<WantedVariant> fromJson(const json::Value &Entry) try {
+  auto TextOf = [&](const char *Name) {
+    auto Given = Entry.at(Name).get<Bytes>();
+    return std::string(Given.begin(), Given.end());
+  };
+  std::optional<Schedule> Choices = readSchedule(Entry);
+  if (!Choices)
+    return std::nullopt;
+  Facts Known{.Selected = TextOf("selected"),
+              .ScalarMask = Entry.at("scalar_mask"),
+              .Scalars = TextOf("scalars"),
+              .Block = Entry.at("block"),
+              .Grid = Entry.at("grid"),
+              .MostThreadsInX = Entry.at("most_threads_in_x"),
+              .Sparse = Entry.at("sparse"),
+              .Misaligned = Entry.at("misaligned"),
+              .Groups = TextOf("groups")};
+  return WantedVariant{
+      {std::move(Known), *Choices, Entry.at("copied_constants")},
+      {Entry.at("target"), Entry.at("aot_registers"),
+       Entry.at("aot_max_threads")},
+      Entry.at("surveyed")};
+} catch (const json::Value::exception &) {
+  return std::nullopt;
+}
+
+json::Array listIn(const json::Value &Saved) {
+  const json::Value &List = json::member(Saved, "variants");
+  return isRecord(Saved, Kind, Format) && List.is_array()
+             ? List.get<json::Array>()
+             : json::Array();
+}
+
+} // namespace
+
+std::vector<WantedVariant> readWantedVariants(DiskCache &Cache,
+                                              const Payload &Kernel,
+                                              const Selection &Selected) {
+  std::vector<WantedVariant> All;
+  for (const json::Value &Entry :
+       listIn(StoredRecord(Cache, Kind, Kernel).read()))
+    if (std::optional<WantedVariant> Wanted = fromJson(Entry);
+        Wanted && Wanted->Id.Known.fit(Selected))
+      All.push_back(std::move(*Wanted));
+  return All;
+}
+
+void addWantedVariants(DiskCache &Cache, const Payload &Kernel,
+                       const std::vector<WantedVariant> &Wanted) {
+  auto Merge = [&](const json::Value &Present) -> json::Value {
+    json::Array List = listIn(Present);
+    size_t Before = List.size();
+    for (const WantedVariant &One : Wanted)
+      if (json::Value Entry = toJson(One);
+          One.Id.Known.Selected.size() <= MostSelectedBytes &&
+          std::ranges::find(List, Entry) == List.end())
+        List.insert(List.begin(), std::move(Entry));
+    if (List.size() == Before)
+      return {};
+    List.resize(std::min(List.size(), MostKept));
+    return json::Object{{"format", Format},
+                        {"kind", Kind},
+                        {"kernel", Kernel.Name},
+                        {"variants", std::move(List)}};
+  };
+  StoredRecord(Cache, Kind, Kernel).update(Format, Merge);
+}
+
+} // namespace proteus

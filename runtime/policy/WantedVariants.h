@@ -1,0 +1,23 @@
+// The variants of one kernel that runs have asked for. They are kept as keys,
+// so any later release can compile them again, and needs no GPU to do so.
+
+#ifndef PROTEUS_POLICY_WANTEDVARIANTS_H
+#define PROTEUS_POLICY_WANTEDVARIANTS_H
+
+#include "cache/DiskCache.h"
+#include "format/VariantKey.h"
+
+namespace proteus {
+
+/// The newest first. Those that do not fit \p Selected are left out.
+std::vector<WantedVariant> readWantedVariants(DiskCache &Cache,
+                                              const Payload &Kernel,
+                                              const Selection &Selected);
+
+/// Adds to those that other runs and ranks have stored.
+void addWantedVariants(DiskCache &Cache, const Payload &Kernel,
+                       const std::vector<WantedVariant> &Wanted);
+
+} // namespace proteus
+
+#endif

@@ -1,0 +1,104 @@
+// `proteus cache warm`: compiles the variants that earlier runs of a program
+// asked for. It needs the toolkit, but no GPU.
+
+#include "compile/PlannedCompiles.h"
+#include "compile/Services.h"
+#include "format/Names.h"
+#include "policy/TunedKernels.h"
+#include "policy/WantedVariants.h"
+#include "support/Files.h"
+#include "support/Text.h"
+#include "tool/Command.h"
+#include "tool/Parallel.h"
+#include "tool/Table.h"
+
+#include <set>
+
+namespace proteus::tool {
+namespace {
+
+/// The kernels of \p Binary for which variants are stored. Gives how many
+/// kernels it has in all.
+size_t findWanted(std::string_view Binary, const Options &Opts,
+                  const TunedKernels &Tuned, DiskCache &Cache,
+                  std::vector<PlannedCompiles> &Into) {
+  // A payload is also in the GPU binary that the file embeds.
+  std::set<std::pair<std::string, Digest>> Seen;
+  for (std::string_view Encoded : findPayloads(Binary)) {
+    std::optional<Payload> Kernel = decodePayload(Encoded);
+    if (!Kernel || Kernel->Kind != PayloadKind::Kernel ||
+        !Seen.emplace(Kernel->Symbol, Kernel->Digest).second)
+      continue;
+    VariantSource Source{.Kind = RequestKind::KernelVariant,
+                         .Payloads = {},
+                         .Selected = kernelSelection(*Kernel, Opts),
+                         .Settings = Tuned.settingsFor(*Kernel),
+                         .Target = {}};
+    std::vector<WantedVariant> Variants =
+        readWantedVariants(Cache, *Kernel, Source.Selected);
+    if (Variants.empty())
+      continue;
+    Gathered Needed = gatherImports(Encoded, Binary, [&](const Payload &P) {
+      return P.Target == Kernel->Target;
+    });
+    Source.Payloads.assign(Needed.Payloads.begin(), Needed.Payloads.end());
+    if (Needed.Declined.empty())
+      Into.push_back(
+          {shownName(*Kernel), std::move(Source), std::move(Variants)});
+  }
+  return Seen.size();
+}
+
+ExitStatus run(const Arguments &Args) {
+  Options Opts = cacheOptions(Args);
+  Log Messages(/*Strict=*/true, Opts.Debug);
+  DiskCache Cache(Opts, Messages);
+  TunedKernels Tuned(Opts, Messages);
+  std::vector<PlannedCompiles> Kernels;
+  for (const std::string &Path : Args.operands()) {
+    Expected<std::string> Binary = readFile(Path);
+    if (!Binary)
+      return fail(Binary.message());
+    if (findWanted(*Binary, Opts, Tuned, Cache, Kernels) == 0)
+      return fail(Path + " has no kernels that were built with Proteus; name "
+                         "the program or the library that has them");
+  }
+  if (Kernels.empty())
+    return fail("no run of this build has asked for a variant in " +
+                Cache.folder() +
+                "; run the program once, or name its cache with --dir");
+
+  TimeTrace Trace(Opts);
+  Compiler Builder(Opts, Messages, Cache, Trace);
+  std::atomic<size_t> Compiled = 0, Present = 0;
+  std::vector<std::function<void()>> Tasks;
+  for (const PlannedCompiles &Kernel : Kernels)
+    for (const WantedVariant &Wanted : Kernel.Variants)
+      Tasks.emplace_back([&] {
+        Expected<Build> Done =
+            compilePlanned(Builder, Kernel.Name, Kernel.Source, Wanted);
+        if (Done)
+          ++(Done->FromDisk ? Present : Compiled);
+        else
+          fail(Done.message());
+      });
+  runInParallel(Tasks, Opts.AsyncThreads ? Opts.AsyncThreads : idleCores());
+  print(countOf(Compiled, "variant", "variants") + " compiled, " +
+        std::to_string(Present) + " already in " + Cache.folder() + "\n");
+  return Compiled + Present == Tasks.size() ? Succeeded : Failed;
+}
+
+constexpr Flag Flags[] = {DirFlag};
+
+} // namespace
+
+const Command CacheWarmCommand{
+    "cache warm",
+    "PROGRAM...",
+    1,
+    SIZE_MAX,
+    "Compile the kernel variants that earlier runs of a program asked for.",
+    Flags,
+    run};
+
+} // namespace proteus::tool

@@ -1,0 +1,119 @@
+// Automatic mode's decisions about time, fed with made-up timings.
+
+#include "Expect.h"
+#include "policy/CostModel.h"
+
+using namespace proteus;
+
+namespace {
+
+constexpr size_t SmallKernel = 4000;
+constexpr bool Background = true;
+
+/// Gives how many of the launches were timed.
+unsigned launch(CostModel &Costs, uint64_t Count, double Milliseconds,
+                bool Specialized = false) {
+  unsigned Timed = 0;
+  for (uint64_t I = 0; I != Count; ++I) {
+    Costs.countLaunch();
+    if (Costs.launchesUntilTimed(Specialized, !Specialized) != 0)
+      continue;
+    Costs.addTime(Specialized, Milliseconds, Costs.startTiming(Specialized));
+    ++Timed;
+  }
+  return Timed;
+}
+
+void longKernelsAreHotSoon() {
+  CostModel Costs({}, SmallKernel, Background);
+  launch(Costs, 1, 100);
+  EXPECT(!Costs.worthCompiling());
+  launch(Costs, 2, 100);
+  EXPECT(Costs.worthCompiling() && !Costs.worthWaiting());
+}
+
+void shortKernelsMustRunOften() {
+  CostModel Costs({}, SmallKernel, Background);
+  EXPECT(launch(Costs, CostModel::LoopLaunches - 1, 0.002) < 32);
+  EXPECT(!Costs.worthCompiling() && !Costs.worthKeeping());
+  launch(Costs, 1, 0.002);
+  EXPECT(Costs.worthCompiling());
+}
+
+void aCompileMustBeRepaid() {
+  auto Compiles = [](size_t Bytes, bool InBackground) {
+    CostModel Costs({}, Bytes, InBackground);
+    launch(Costs, 10, 0.5);
+    return Costs.worthCompiling();
+  };
+  EXPECT(Compiles(SmallKernel, Background));
+  EXPECT(!Compiles(SmallKernel, !Background));
+  EXPECT(!Compiles(1000 * SmallKernel, Background));
+}
+
+void aWarmKernelIsCompiledForTheNextRun() {
+  CostModel First({}, SmallKernel, Background);
+  launch(First, 20, 0.05);
+  EXPECT(!First.worthCompiling() && First.worthKeeping());
+  EXPECT(CostModel(First.costs(), SmallKernel, Background).worthCompiling());
+}
+
+void aLongLaunchWaitsForItsCompile() {
+  CostModel First({}, SmallKernel, Background);
+  launch(First, 1, 8000);
+  CostModel Second(First.costs(), SmallKernel, Background);
+  Second.setInput(1);
+  EXPECT(Second.worthCompiling() && Second.worthWaiting());
+  EXPECT(!Second.affordsTrial({}, 1000));
+}
+
+void aLaunchCountsWhileItRuns() {
+  CostModel Costs({}, SmallKernel, Background);
+  for (int I = 0; I != 3; ++I)
+    Costs.countLaunch();
+  EXPECT(!Costs.worthCompiling());
+  Costs.noteRunning(10);
+  EXPECT(Costs.worthCompiling());
+}
+
+void fewSamplesGiveTheTotal() {
+  CostModel Costs({}, SmallKernel, Background);
+  launch(Costs, 1000, 0.01);
+  EXPECT(launch(Costs, 100000, 0.005, /*Specialized=*/true) < 200);
+  RunCosts Run = Costs.costs();
+  EXPECT(Run.Total > 509 && Run.Total < 511);
+  EXPECT(Run.VariantRun == Run.Total && Run.OriginalRun == 0);
+  EXPECT(Costs.specializedLaunches() == 100000);
+}
+
+void tuningKeepsToItsBudget() {
+  CostModel Costs({}, SmallKernel, Background);
+  launch(Costs, 100, 10);
+  TuningBudget Budget;
+  EXPECT(Costs.affordsTrial(Budget, 0));
+  Budget.spend(19);
+  EXPECT(!Costs.affordsTrial(Budget, 0) && Costs.affordsTrial(Budget, 2000));
+}
+
+void aSlowerVariantOfARareKernelIsDropped() {
+  RunCosts Earlier{
+      .Total = 900, .Launches = 3, .OriginalRun = 600, .VariantRun = 900};
+  CostModel Costs(Earlier, SmallKernel, Background);
+  EXPECT(Costs.originalIsFaster());
+  Costs.setInput(1);
+  EXPECT(!Costs.originalIsFaster());
+}
+
+} // namespace
+
+int main() {
+  longKernelsAreHotSoon();
+  shortKernelsMustRunOften();
+  aCompileMustBeRepaid();
+  aWarmKernelIsCompiledForTheNextRun();
+  aLongLaunchWaitsForItsCompile();
+  aLaunchCountsWhileItRuns();
+  fewSamplesGiveTheTotal();
+  tuningKeepsToItsBudget();
+  aSlowerVariantOfARareKernelIsDropped();
+}
