@@ -1,12 +1,8 @@
 // Which launches share a variant. A fake driver stands in for the GPU.
 //
 // REQUIRES: cuda
-// RUN: %plain_cxx -isystem %cuda_home/include -fPIC -c %S/Inputs/fake-cuda.cpp -o fake.o
 // RUN: %cuda -O2 -c %s -o program.o
-// RUN: comm -23 <(grep -aoE '\b(__cuda|cuda|cu)[A-Z]\w+' -h %prefix/lib/libproteus.so program.o | sort -u) \
-// RUN:   <(llvm-nm -j fake.o | sort) | sed 's/$/ = succeed;/' > aliases.ld
-// RUN: %plain_cxx -shared fake.o aliases.ld -Wl,-soname,libcuda.so.1 -o libcuda.so.1
-// RUN: %plain_cxx program.o libcuda.so.1 %link -o program
+// RUN: %S/Inputs/link-with-fake-cuda %prefix program.o
 // RUN: LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH PROTEUS_TRACE_OUTPUT=specialization %run ./program 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=proteus: --implicit-check-not=fallback:
 
@@ -18,7 +14,7 @@
 #define JIT(...) __global__ __attribute__((annotate("jit", ##__VA_ARGS__)))
 
 extern "C" uint64_t AllocationSize;
-extern "C" int BoundsQueries;
+extern "C" int BoundsQueries, Loads;
 
 template <typename... Types>
 void launch(void (*Kernel)(Types...), unsigned Blocks, Types... Values) {
@@ -71,6 +67,30 @@ static void repeatedLaunches() {
   AllocationSize /= 2;
 }
 
+JIT() void anyBlock(float *Out) { Out[threadIdx.x] = float(blockDim.x); }
+
+JIT() void spread(float *A, float *B, float *C) { *A = *B = *C = 1; }
+
+/// Each fact that keeps changing makes a few variants and no warning, and none
+/// of the launches needs new code when it is made again.
+static void aWarmUpHolds() {
+  auto LaunchAll = [] {
+    float *Out = buffer(1);
+    void *Args[] = {&Out};
+    for (unsigned Size = 1; Size != 100; ++Size) {
+      cudaLaunchKernel(anyBlock, 1, Size, Args);
+      launch(readsGrid, Size, Out);
+    }
+    for (uintptr_t Odd : {0, 1, 2, 1, 0, 3, 4, 0, 5, 6, 7})
+      launch(spread, 1, buffer(1, Odd & 1), buffer(2, Odd >> 1 & 1),
+             buffer(3, Odd >> 2));
+  };
+  LaunchAll();
+  int Before = Loads;
+  LaunchAll();
+  EXPECT(Loads == Before);
+}
+
 int main() {
   repeatedLaunches();
 
@@ -111,4 +131,9 @@ int main() {
   // CHECK-COUNT-2: proteus: specialized iterate{{.*}} Steps=1000,
   for (unsigned Blocks : {1, 5000, 2, 6000})
     launch(iterate, Blocks, 1000, buffer(1));
+
+  // CHECK-COUNT-6: proteus: specialized anyBlock{{.*}}: blockDim=
+  // CHECK: proteus: specialized anyBlock(float*) for sm_90{{$}}
+  // CHECK-COUNT-5: proteus: specialized spread
+  aWarmUpHolds();
 }

@@ -2,6 +2,7 @@
 // all addresses lie in allocations of one size.
 
 #include <cstdint>
+#include <cstdlib>
 #include <cuda.h>
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -11,6 +12,35 @@ extern "C" {
 uint64_t AllocationSize = 16 << 20;
 /// How often the bounds of one were asked for.
 int BoundsQueries = 0;
+int Loads = 0;
+/// What every timed launch takes.
+float LaunchMs = 1;
+/// While it is set, nothing that is queued finishes.
+bool Blocked = false;
+
+CUresult cuModuleLoadData(CUmodule *, const void *) {
+  // The real one would wait for ever.
+  if (Blocked)
+    abort();
+  ++Loads;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream) {
+  return Blocked ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent) { return cuStreamQuery(nullptr); }
+
+CUresult cuEventCreate(CUevent *Event, unsigned) {
+  *Event = reinterpret_cast<CUevent>(3);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *Milliseconds, CUevent, CUevent) {
+  *Milliseconds = LaunchMs;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuCtxGetCurrent(CUcontext *Context) {
   *Context = reinterpret_cast<CUcontext>(1);
