@@ -10,6 +10,8 @@ add_library(ProteusPass MODULE
   frontend/Frontend.cpp
   ir/GpuBinary.cpp
   ir/HostFunctions.cpp
+  ir/KernelSurvey.cpp
+  ir/OriginalCode.cpp
   ir/Launches.cpp
   frontend/Markers.cpp
   ir/NvccBuild.cpp
@@ -29,7 +31,7 @@ if(NOT PROTEUS_CLANG_LIBRARY)
                       "Install libclang-cpp22-dev.")
 endif()
 target_link_libraries(ProteusPass PRIVATE proteus_format proteus_llvm LLVM
-                      ${PROTEUS_CLANG_LIBRARY} proteus_lz4)
+                      ${PROTEUS_CLANG_LIBRARY} proteus_lz4 proteus_compiler_transforms)
 target_include_directories(ProteusPass PRIVATE .)
 target_precompile_headers(ProteusPass PRIVATE
   <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>

@@ -294,12 +294,13 @@ private:
     return Count;
   }
 
+  /// There may be more than MaxWatched. The IR pass chooses by their use.
   std::vector<Slot> unselected(Leaves Wanted) const {
     std::vector<Slot> Slots;
     for (unsigned Position = 0; Position != Positions; ++Position)
       if (Place Object = parameterPlace(F, Position); !Object.Indirect)
         for (Slot &S : findSlots(Context, Object, Wanted))
-          if (Slots.size() < MaxWatched && !overlaps(Result.Fixed, S))
+          if (!overlaps(Result.Fixed, S))
             Slots.push_back(std::move(S));
     return Slots;
   }

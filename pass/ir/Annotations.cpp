@@ -150,6 +150,12 @@ void remarkOn(const Function &F, const Payload &P) {
   Remarks.emit(OptimizationRemark("proteus", "Embedded", &F)
                << "'" << P.Name << "' will be specialized"
                << (Names.empty() ? "" : " on " + join(Names, ", ")));
+  if (P.UnwatchedScalars != 0)
+    Remarks.emit(OptimizationRemarkMissed("proteus", "Unwatched", &F)
+                 << "'" << P.Name << "' has " << utostr(P.UnwatchedScalars)
+                 << " more numbers worth fixing than the " << utostr(MaxWatched)
+                 << " that are watched; select the important ones with an "
+                    "annotation or jit_variable");
 }
 
 } // namespace proteus

@@ -7,6 +7,7 @@
 
 #include "ir/Embed.h"
 #include "ir/Extract.h"
+#include "ir/KernelSurvey.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -94,6 +95,8 @@ public:
       devirtualize(IR.module());
       P.Declined = findCodeAddress(IR.module());
     }
+
+    surveyDeviceCode(IR.module(), P);
 
     SmallVector<Constant *> Addresses;
     if (P.Declined.empty())

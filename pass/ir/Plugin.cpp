@@ -7,6 +7,7 @@
 #include "ir/HostFunctions.h"
 #include "ir/Launches.h"
 #include "ir/NvccBuild.h"
+#include "ir/OriginalCode.h"
 #include "ir/Weaken.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -85,6 +86,7 @@ void registerPasses(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(WeakenPass());
       });
+  improveOriginalCode(Builder);
 }
 
 } // namespace

@@ -300,6 +300,8 @@ Status printIR(StringRef File, StringRef Name) {
       outs() << "; not specialized: " << P->Declined << "\n";
       continue;
     }
+    if (P->Kind != PayloadKind::Host && P->MayWait)
+      outs() << "; may wait for other kernels or the host\n";
     LLVMContext Context;
     Expected<std::unique_ptr<Module>> IR = readIR(*P, Context);
     if (!IR)

@@ -22,6 +22,7 @@
 #include "compiler/transforms/Specialize.h"
 #include "compiler/transforms/StrictMath.h"
 #include "compiler/transforms/Unroll.h"
+#include "compiler/transforms/Widen.h"
 #include "format/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -78,10 +79,6 @@ void shareAllAddresses(Specialization &S) {
   S.Llvm.applyToAll(exposeConstants);
   S.Llvm.run("function(early-cse)");
   S.Llvm.applyToAll(shareAddresses);
-}
-
-void widenAccesses(Specialization &S) {
-  S.Llvm.run("function(load-store-vectorizer,dce)");
 }
 
 void retarget(Specialization &S) {

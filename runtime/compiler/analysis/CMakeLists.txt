@@ -6,4 +6,6 @@ proteus_add_compiler_part(analysis
     KnownMemory.cpp
     MathCalls.cpp
     Offsets.cpp
-    RegisterLimits.cpp)
+    ParameterUses.cpp
+    RegisterLimits.cpp
+    Waits.cpp)

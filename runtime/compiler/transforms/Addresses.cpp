@@ -165,7 +165,10 @@ bool shareAddresses(Function &F, FunctionAnalysisManager &Analyses) {
           Anchors[{Loops.getLoopFor(I.getParent()), std::move(Parts.Variable)}];
       const auto *Near = find_if(Earlier, [&](const Anchor &A) {
         return isInt<ImmediateBits>(Parts.Constant - A.Constant) &&
-               Tree.dominates(A.Access, &I);
+               // Asked about instructions, the tree would number the block
+               // again after
+               // each change. Within a block, anchors come first anyway.
+               Tree.dominates(A.Access->getParent(), I.getParent());
       });
       if (Near == Earlier.end()) {
         Earlier.push_back({&I, Parts.Constant});

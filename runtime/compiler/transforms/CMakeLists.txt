@@ -18,4 +18,5 @@ proteus_add_compiler_part(transforms
     Specialization.cpp
     Specialize.cpp
     StrictMath.cpp
-    Unroll.cpp)
+    Unroll.cpp
+    Widen.cpp)

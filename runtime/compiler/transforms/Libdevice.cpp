@@ -71,9 +71,7 @@ Status linkNeeded(Module &M, const std::string &Path) {
   if (Linker::linkModules(M, std::move(Library), Linker::LinkOnlyNeeded,
                           Internalize))
     return Failure{"cannot link " + Path};
-  for (Function &F : M)
-    if (!F.isDeclaration() && F.hasLocalLinkage() && isTranscendental(F))
-      hold(F);
+  holdMath(M);
   return {};
 }
 
@@ -114,6 +112,12 @@ Status linkLibdevice(Module &M, const std::string &Path, Optimizer &Llvm) {
   keepOnlyLineDirectives(M);
   Llvm.run("nvvm-reflect");
   return {};
+}
+
+void holdMath(Module &M) {
+  for (Function &F : M)
+    if (!F.isDeclaration() && F.hasLocalLinkage() && isTranscendental(F))
+      hold(F);
 }
 
 void releaseMath(Module &M) {

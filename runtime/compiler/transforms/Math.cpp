@@ -214,6 +214,12 @@ Value *simplify(Instruction &I) {
   return nullptr;
 }
 
+/// Null at build time, unless the source uses the function itself.
+Function *sincosFor(Instruction &Sine) {
+  return Sine.getModule()->getFunction(
+      Sine.getType()->isFloatTy() ? "__nv_sincosf" : "__nv_sincos");
+}
+
 bool replaceEach(Function &F, Value *(*Replacement)(Instruction &)) {
   bool Changed = false;
   for (Instruction &I : make_early_inc_range(instructions(F)))
@@ -244,7 +250,8 @@ bool pairSinesAndCosines(Function &F, FunctionAnalysisManager &Analyses) {
   SmallVector<std::pair<CallInst *, CallInst *>> Pairs;
   SmallPtrSet<Value *, 8> Taken;
   for (Instruction &Sine : instructions(F)) {
-    if (mathName(Sine) != "sin" || isa<Constant>(Sine.getOperand(0)))
+    if (mathName(Sine) != "sin" || isa<Constant>(Sine.getOperand(0)) ||
+        !sincosFor(Sine))
       continue;
     for (User *U : Sine.getOperand(0)->users())
       if (auto *Cosine = dyn_cast<CallInst>(U);
@@ -261,8 +268,7 @@ bool pairSinesAndCosines(Function &F, FunctionAnalysisManager &Analyses) {
     Value *SineSlot = Entry.CreateAlloca(T),
           *CosineSlot = Entry.CreateAlloca(T);
     IRBuilder<> B(Tree.dominates(Sine, Cosine) ? Sine : Cosine);
-    B.CreateCall(F.getParent()->getFunction(T->isFloatTy() ? "__nv_sincosf"
-                                                           : "__nv_sincos"),
+    B.CreateCall(sincosFor(*Sine),
                  {Sine->getArgOperand(0), SineSlot, CosineSlot});
     Sine->replaceAllUsesWith(B.CreateLoad(T, SineSlot));
     Cosine->replaceAllUsesWith(B.CreateLoad(T, CosineSlot));

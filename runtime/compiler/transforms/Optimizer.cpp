@@ -3,6 +3,7 @@
 #include "compiler/analysis/MathCalls.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -63,6 +64,21 @@ PipelineTuningOptions tuning(const Triple &Target) {
   Tuning.LoopVectorization = Tuning.LoopInterleaving = !Target.isNVPTX();
   Tuning.SLPVectorization = true;
   return Tuning;
+}
+
+/// The instructions that \p F would have with all its callees inlined.
+uint64_t inlinedSize(const Function &F,
+                     DenseMap<const Function *, uint64_t> &Sizes) {
+  // A recursive call finds the zero.
+  if (auto [Known, IsNew] = Sizes.try_emplace(&F, 0); !IsNew)
+    return Known->second;
+  uint64_t Size = F.getInstructionCount();
+  for (const Instruction &I : instructions(F))
+    if (const auto *Call = dyn_cast<CallBase>(&I);
+        Call && Call->getCalledFunction() && !Call->isNoInline())
+      Size =
+          SaturatingAdd(Size, inlinedSize(*Call->getCalledFunction(), Sizes));
+  return Sizes[&F] = Size;
 }
 
 Status loadPlugins(ArrayRef<UserPlugin> Plugins, PassBuilder &Builder) {
@@ -159,8 +175,17 @@ void Optimizer::applyToAll(const Rewrite &Step) {
 
 void Optimizer::flatten() {
   constexpr StringLiteral Tidy = "sroa,rewrite,early-cse,simplifycfg";
-  // Four times that of -O3, since known values reach only what is inlined.
-  constexpr int Threshold = 1000;
+  // The threshold is four times that of -O3, since known values reach only what
+  // is inlined. But that could multiply the size of a program which has many
+  // calls at several levels. The limit counts IR as Clang wrote it, of which
+  // about a quarter remains.
+  constexpr int Generous = 1000, Usual = 250;
+  constexpr uint64_t MostInstructions = 100'000;
+  DenseMap<const Function *, uint64_t> Sizes;
+  bool Fits = all_of(IR, [&](const Function &F) {
+    return inlinedSize(F, Sizes) <= MostInstructions;
+  });
+  int Threshold = Fits ? Generous : Usual;
   ModuleInlinerWrapperPass Inliner(getInlineParams(Threshold));
   cantFail(Builder.parsePassPipeline(Inliner.getPM(),
                                      ("function(" + Tidy + ")").str()));

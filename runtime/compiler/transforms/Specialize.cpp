@@ -98,4 +98,18 @@ void fixKernelObjects(Specialization &S) {
   }
 }
 
+void exposeParameters(Function &Kernel) {
+  Module &M = *Kernel.getParent();
+  CompileJob NothingKnown;
+  Artifact Unused;
+  Optimizer Llvm(M, NothingKnown.Request.Options, M.getTargetTriple(),
+                 Kernel.getFnAttribute("target-cpu").getValueAsString(),
+                 Kernel.getFnAttribute("target-features").getValueAsString());
+  Specialization S(Kernel, NothingKnown.Request, NothingKnown.Context, {}, Llvm,
+                   Unused);
+  Llvm.flatten();
+  fixKernelObjects(S);
+  Llvm.simplify();
+}
+
 } // namespace proteus

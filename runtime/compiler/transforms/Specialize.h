@@ -15,6 +15,10 @@ void fixKernelScalars(Specialization &S);
 /// have been inlined. Afterwards the kernel only reads its struct parameters.
 void fixKernelObjects(Specialization &S);
 
+/// Inlines and simplifies with nothing known, so that each use of a parameter
+/// shows in \p Kernel itself.
+void exposeParameters(llvm::Function &Kernel);
+
 /// Writes \p Known into the object at \p Base.
 void storeBytes(llvm::IRBuilder<> &Builder, llvm::Value *Base,
                 const KnownBytes &Known);

@@ -27,26 +27,35 @@ namespace proteus {
 namespace {
 
 constexpr uint64_t MostTrips = 512;
+constexpr const char *CountHint = "llvm.loop.unroll.count";
 
 struct Limits {
   uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
   uint64_t KnownSize;   ///< Of one that reads known memory.
   uint64_t ArraySize;   ///< Of one that indexes a local array.
   uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
+  /// What all the loops of a function may grow by. The time of LLVM and ptxas
+  /// grows faster than the code, and a kernel of this size takes them seconds.
+  uint64_t Growth;
+
+  void halve() {
+    for (uint64_t *Limit : {&Size, &KnownSize, &ArraySize})
+      *Limit = divideCeil(*Limit, 2);
+  }
 };
 
 Limits limitsFor(const CompileRequest &Request) {
   if (Request.Kind == RequestKind::HostVariant)
-    return {600, 16, 8000, 600, 0};
+    return {600, 16, 8000, 600, 0, 12000};
   switch (Request.Options.Unroll) {
   case Unrolling::Less:
-    return {0, 0, 0, 0, 0};
+    return {0, 0, 0, 0, 0, 0};
   case Unrolling::More:
-    return {6000, 128, 16000, 16000, 800};
+    return {6000, 128, 16000, 16000, 800, 24000};
   case Unrolling::Default:
     break;
   }
-  return {2000, 32, 8000, 8000, Request.Shape.Sparse ? 800U : 300U};
+  return {2000, 32, 8000, 8000, Request.Shape.Sparse ? 800U : 300U, 12000};
 }
 
 /// Whether \p I has a slow path, which loads are not moved across.
@@ -76,7 +85,7 @@ public:
     bool Straight = true; ///< No loop is left.
   };
 
-  /// Marks \p L and the loops in it, and tells what they will amount to.
+  /// Decides on \p L and the loops in it, and tells what they will amount to.
   Cost plan(Loop &L) {
     Contents Body = survey(L);
     for (Loop *Inner : L) {
@@ -91,11 +100,10 @@ public:
     if (uint64_t Most = Trips == 0 ? mostTripsInTriangle(L) : 0)
       return {(Most / 2 + 1) * Copy, Body.Straight};
     if (Trips != 0 && paysWhole(Body, Trips)) {
-      if (Exact)
-        setHint(L, "llvm.loop.unroll.full");
-      else
-        addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Trips);
-      Marked = true;
+      Hints.push_back(
+          {&L, Exact ? "llvm.loop.unroll.full" : CountHint, Exact ? 0 : Trips});
+      Growth += std::max(Trips * Copy, Body.Size) - Body.Size;
+      UnrollsWhole = true;
       return {Trips * Copy, Body.Straight};
     }
     // More iterations in flight hide the latency of their loads.
@@ -103,14 +111,24 @@ public:
     while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
       Count /= 2;
     if (Allowed.Size == 0)
-      setHint(L, "llvm.loop.unroll.disable");
+      Hints.push_back({&L, "llvm.loop.unroll.disable", 0});
     else if (L.isInnermost() && Exact && !Body.Branches && !Body.Dispatches &&
              Count > 1 && Trips >= 4 * Count)
-      addStringMetadataToLoop(&L, "llvm.loop.unroll.count", Count);
+      Hints.push_back({&L, CountHint, Count});
     return {Body.Size, false};
   }
 
-  bool Marked = false;
+  /// Attaches the decisions to the loops, for LLVM's unroller.
+  void mark() const {
+    for (auto [L, Name, Count] : Hints)
+      if (Count != 0)
+        addStringMetadataToLoop(L, Name, Count);
+      else
+        setHint(*L, Name);
+  }
+
+  bool UnrollsWhole = false;
+  uint64_t Growth = 0; ///< By the loops that are unrolled whole.
 
 private:
   struct Contents : Cost {
@@ -213,6 +231,7 @@ private:
   ScalarEvolution &Evolution;
   const KnownMemory &Memory;
   Limits Allowed;
+  SmallVector<std::tuple<Loop *, const char *, uint64_t>> Hints;
 };
 
 } // namespace
@@ -228,12 +247,22 @@ void unrollKnownLoops(Specialization &S) {
     bool Marked = false;
     Passes.apply(F, [&](Function &, FunctionAnalysisManager &Analyses) {
       LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-      Planner Plan(Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F),
-                   S.Memory, Allowed);
-      AnyLeft = false;
-      for (Loop *L : Loops)
-        AnyLeft |= !Plan.plan(*L).Straight;
-      return Marked = Plan.Marked;
+      ScalarEvolution &Evolution =
+          Analyses.getResult<ScalarEvolutionAnalysis>(F);
+      // Over the budget, the largest nests are the first to stay loops.
+      for (;; Allowed.halve()) {
+        Planner Plan(Loops, Evolution, S.Memory, Allowed);
+        AnyLeft = false;
+        for (Loop *L : Loops)
+          AnyLeft |= !Plan.plan(*L).Straight;
+        if (Plan.Growth <= Allowed.Growth) {
+          Plan.mark();
+          Allowed.Growth -= Plan.Growth;
+          return Marked = Plan.UnrollsWhole;
+        }
+        if (std::max(Allowed.KnownSize, Allowed.ArraySize) == 1)
+          return false;
+      }
     });
     if (!Marked)
       break;

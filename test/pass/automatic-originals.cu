@@ -1,0 +1,25 @@
+// An automatic build improves its ahead-of-time kernels, and no other build
+// does.
+//
+// REQUIRES: cuda
+// DEFINE: %{ptx} = %cuda -O2 -ffast-math --cuda-device-only -S %s -o -
+// RUN: %{ptx} -fplugin=%plugin -mllvm -proteus-auto | FileCheck %s
+// RUN: %{ptx} | FileCheck %s --check-prefix=PLAIN
+
+// CHECK-LABEL: .entry power
+// CHECK-NOT: bra
+// CHECK: lg2.approx
+// CHECK-NOT: bra
+// CHECK: ret;
+// PLAIN-LABEL: .entry power
+// PLAIN: bra
+extern "C" __global__ void power(float *Data) {
+  Data[0] = powf(Data[0], Data[1]);
+}
+
+// CHECK-LABEL: .entry square
+// CHECK-NEXT: .param
+// CHECK-NOT: call
+// CHECK: mul{{.*}}.f64
+// CHECK-NEXT: st.global
+extern "C" __global__ void square(double *Data) { *Data = pow(*Data, 2); }
