@@ -20,6 +20,7 @@ add_library(ProteusPass MODULE
   ir/PtxasFlags.cpp
   frontend/Select.cpp
   frontend/Slots.cpp
+  ir/Recursion.cpp
   ir/Weaken.cpp)
 add_library(proteus::ProteusPass ALIAS ProteusPass)
 

@@ -6,6 +6,7 @@
 
 #include "format/Payload.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace proteus {
@@ -17,12 +18,28 @@ struct SourceFacts {
   bool HasThis = false;
   bool Automatic = false;
   std::string DisplayName{};
+  /// Tells apart the files of a program whose device code is linked together.
+  std::string Unit{};
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Kind, S.Selected, S.Declined, S.HasThis, S.Automatic,
-          S.DisplayName);
+    Visit(S.Kind, S.Selected, S.Declined, S.HasThis, S.Automatic, S.DisplayName,
+          S.Unit);
   }
 };
+
+/// The positions of the parameters that the runtime reads.
+inline llvm::SmallDenseSet<unsigned> usedParameters(const Selection &Selected) {
+  llvm::SmallDenseSet<unsigned> Used;
+  for (const Slot &S : Selected.Fixed)
+    Used.insert(S.Param);
+  for (const Region &R : Selected.Regions) {
+    Used.insert(R.Param);
+    for (const Step &S : R.Count)
+      if (S.Op == Step::Load || S.Op == Step::LoadIndirect)
+        Used.insert(S.Param);
+  }
+  return Used;
+}
 
 /// What users write.
 inline constexpr llvm::StringLiteral UserAnnotation = "jit";

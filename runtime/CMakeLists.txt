@@ -39,7 +39,8 @@ target_link_libraries(proteus PRIVATE proteus_runtime)
 target_include_directories(proteus INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 # nodelete: variants and exit handlers outlive the library that loaded us.
-target_link_options(proteus PRIVATE LINKER:-z,nodelete
+# now: binding a symbol lazily takes more stack than a fiber may have.
+target_link_options(proteus PRIVATE LINKER:-z,nodelete LINKER:-z,now
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 set_target_properties(proteus PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

@@ -6,6 +6,7 @@
 #include "program/ProcessServices.h"
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
+#include "support/OwnStack.h"
 #include "support/SlowPath.h"
 #include "toolkit/Toolkit.h"
 #if PROTEUS_CUDA_MAJOR
@@ -26,7 +27,7 @@ __attribute__((destructor)) void finish() {
     SlowPath Guard;
     // A program that called nothing annotated gets an empty report.
     if (Runtime::existing() || secure_getenv("PROTEUS_REPORT"))
-      Runtime::get().finish();
+      onOwnStack([] { Runtime::get().finish(); });
   });
 }
 
@@ -34,7 +35,7 @@ __attribute__((destructor)) void finish() {
 
 void __proteus_set_enabled(bool Enabled) {
   guarded([&] {
-    processServices().setEnabled(Enabled);
+    onOwnStack([&] { processServices().setEnabled(Enabled); });
     forgetHostVariants();
   });
 }

@@ -46,6 +46,7 @@ features = {
     "build-tree": (prefix / "unit").is_dir(),
     "mpi": shutil.which("mpirun"),
     "openmp": machine.clang_has_library(clang, "libomp.so"),
+    "libc++": machine.clang_has_library(clang, "libc++.a"),
     "sanitizers": machine.clang_has_library(clang, "libclang_rt.asan-x86_64.a"),
     "llvm-headers": (llvm_tools.parent / "include/clang/AST/AST.h").exists(),
     **{

@@ -9,7 +9,7 @@ build=$(realpath -m "${BUILD_DIR:-$root/build}")
 build_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev
   lld-22 libzstd-dev liblz4-dev nettle-dev nlohmann-json3-dev cmake ninja-build g++)
 test_packages=(llvm-22-tools libclang-rt-22-dev libomp-22-dev python3 gdb git make
-  ccache pkg-config openmpi-bin)
+  ccache pkg-config openmpi-bin libc++-22-dev libc++abi-22-dev libunwind-22-dev)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

@@ -51,9 +51,12 @@ struct HostFunction {
   uint32_t Version;
   uint32_t PayloadSize;
   const char *Payload;
-  void *const *Bound;            ///< The addresses of Payload::Bound.
-  const void *File;              ///< What __proteus_release will be given.
-  void (*RegisterFrame)(void *); ///< Of the program's own unwinder, or null.
+  void *const *Bound; ///< The addresses of Payload::Bound.
+  const void *File;   ///< What __proteus_release will be given.
+  /// Gives one FDE to the program's own unwinder, unless its __register_frame
+  /// is
+  /// \p Called. In version 1 this is that function itself, or null.
+  void (*RegisterFrame)(void *Frame, void (*Called)(void *));
   // The runtime writes the rest, which starts out zero.
   void *State;
   uintptr_t Bypass; ///< Not zero: run ahead-of-time code without asking.

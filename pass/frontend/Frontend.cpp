@@ -32,24 +32,45 @@ bool hasFacts(const FunctionDecl &F) {
   });
 }
 
+/// Files in different folders may have the same name and the same device code,
+/// and so may two builds of one file. Clang's CUID covers the options.
+std::string unitId(const ASTContext &Context) {
+  if (!Context.getLangOpts().GPURelocatableDeviceCode)
+    return {};
+  const SourceManager &Sources = Context.getSourceManager();
+  SmallString<256> Path(Sources.getFilename(
+      Sources.getLocForStartOfFile(Sources.getMainFileID())));
+  Sources.getFileManager().makeAbsolutePath(Path);
+  return Context.getLangOpts().CUID + Path.c_str();
+}
+
+/// An instance that is used before its template is defined has only the
+/// attributes of the earlier declaration.
+void inheritFromDefinition(FunctionDecl &F) {
+  const FunctionDecl *Pattern = F.getTemplateInstantiationPattern();
+  if (!Pattern || findAnnotation(F).isValid())
+    return;
+  for (const auto *A : Pattern->specific_attrs<AnnotateAttr>()) {
+    if (A->getAnnotation() != UserAnnotation)
+      continue;
+    if (A->delayedArgs_size() == 0)
+      F.addAttr(A->clone(F.getASTContext()));
+    else
+      diagnose(F.getASTContext(), DiagnosticsEngine::Warning, A->getLocation(),
+               "this annotation has no effect on an instance that is used "
+               "earlier; put it on the template's first declaration");
+  }
+}
+
 void attach(FunctionDecl &F, SourceFacts Facts) {
   Facts.Automatic = isAutomaticBuild() && Facts.Kind == PayloadKind::Kernel;
   Facts.DisplayName = displayName(F);
-  annotate(F, FactsAnnotation + llvm::toHex(wire::encode(Facts)));
-}
-
-/// The positions of the parameters that the runtime reads.
-llvm::SmallDenseSet<unsigned> usedParameters(const Selection &Selected) {
-  llvm::SmallDenseSet<unsigned> Used;
-  for (const Slot &S : Selected.Fixed)
-    Used.insert(S.Param);
-  for (const Region &R : Selected.Regions) {
-    Used.insert(R.Param);
-    for (const Step &S : R.Count)
-      if (S.Op == Step::Load || S.Op == Step::LoadIndirect)
-        Used.insert(S.Param);
-  }
-  return Used;
+  Facts.Unit = unitId(F.getASTContext());
+  // Clang emits the annotations of the declaration that a caller has named,
+  // which may be an earlier one.
+  const std::string Text = llvm::toHex(wire::encode(Facts));
+  for (FunctionDecl *Declaration : F.redecls())
+    annotate(*Declaration, FactsAnnotation + Text);
 }
 
 /// Instrumentation comes after the pass, so a variant would not have it.
@@ -173,6 +194,7 @@ private:
     if (F.isTemplated() || F.isInvalidDecl() ||
         !F.doesThisDeclarationHaveABody() || !F.getBody() || hasFacts(F))
       return;
+    inheritFromDefinition(F);
     SourceLocation Annotation = findAnnotation(F);
     if (F.hasAttr<CUDAGlobalAttr>()) {
       if (Annotation.isInvalid() && !annotateAllKernels())

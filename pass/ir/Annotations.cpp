@@ -31,7 +31,8 @@ CallInst *markParameter(Instruction *Before, unsigned Position,
 
 /// `this` has no declaration to annotate, but Clang stores it like the others.
 void markThis(Function &F) {
-  Argument *This = F.getArg(F.getArg(0)->hasStructRetAttr() ? 1 : 0);
+  const unsigned Index = F.hasParamAttribute(0, Attribute::StructRet) ? 1 : 0;
+  Argument *This = Index < F.arg_size() ? F.getArg(Index) : nullptr;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Store = dyn_cast<StoreInst>(&I);
         Store && Store->getValueOperand() == This) {
@@ -45,7 +46,9 @@ void convertParameterAnnotations(Module &M) {
     if (Intrinsic.getIntrinsicID() != Intrinsic::var_annotation)
       continue;
     for (User *U : make_early_inc_range(Intrinsic.users())) {
-      auto *Call = cast<CallInst>(U);
+      auto *Call = dyn_cast<CallInst>(U);
+      if (!Call)
+        continue;
       StringRef Text = annotationText(Call->getArgOperand(1));
       unsigned Position = 0;
       if (Text.consume_front(ParameterAnnotation) &&
@@ -65,7 +68,9 @@ void replaceAnnotationList(GlobalVariable &List, ArrayRef<Constant *> Kept) {
                                        ConstantArray::get(Type, Kept));
     Shorter->copyAttributesFrom(&List);
     Shorter->takeName(&List);
+    List.replaceAllUsesWith(Shorter);
   }
+  List.replaceAllUsesWith(Constant::getNullValue(List.getType()));
   List.eraseFromParent();
 }
 
@@ -75,13 +80,20 @@ Annotations takeAnnotations(Module &M) {
   Annotations Found;
   convertParameterAnnotations(M);
   GlobalVariable *List = M.getGlobalVariable("llvm.global.annotations");
-  if (!List || !isa<ConstantArray>(List->getInitializer()))
+  if (!List || !List->hasInitializer() ||
+      !isa<ConstantArray>(List->getInitializer()))
     return Found;
 
   SmallVector<Constant *> Kept;
   SmallVector<Function *> Written;
   for (Value *Operand : List->getInitializer()->operands()) {
     auto *Entry = cast<Constant>(Operand);
+    // Other plugins zero the entries that they have handled.
+    if (!isa<ConstantStruct>(Entry) || Entry->getNumOperands() < 2 ||
+        !Entry->getOperand(1)->getType()->isPointerTy()) {
+      Kept.push_back(Entry);
+      continue;
+    }
     auto *F = dyn_cast<Function>(Entry->getOperand(0)->stripPointerCasts());
     StringRef Text = annotationText(Entry->getOperand(1));
     if (!F || !(Text == UserAnnotation || Text.starts_with(OwnAnnotation))) {
@@ -120,6 +132,10 @@ SmallVector<CallInst *> parameterMarks(Function &F) {
         Call && Call->getCalledOperand()->getName() == ParameterMark)
       Marks.push_back(Call);
   return Marks;
+}
+
+unsigned markedPosition(const CallInst &Mark) {
+  return cast<ConstantInt>(Mark.getArgOperand(0))->getZExtValue();
 }
 
 void eraseParameterMarks(Module &M) {

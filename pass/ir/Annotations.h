@@ -22,6 +22,8 @@ Annotations takeAnnotations(llvm::Module &M);
 
 /// The calls to ParameterMark in \p F, in order.
 llvm::SmallVector<llvm::CallInst *> parameterMarks(llvm::Function &F);
+/// The position of the source parameter whose memory \p Mark names.
+unsigned markedPosition(const llvm::CallInst &Mark);
 
 void eraseParameterMarks(llvm::Module &M);
 

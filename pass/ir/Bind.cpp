@@ -47,28 +47,12 @@ DenseSet<StringRef> slotNames(const Selection &Selected) {
   return Names;
 }
 
-/// Why a copy of \p F would not behave like \p F, or nothing.
-StringRef whyNotCopy(const Function &F) {
-  if (any_of(F, [](const BasicBlock &B) { return B.hasAddressTaken(); }))
-    return "computed goto";
-  if (F.isPresplitCoroutine())
-    return "coroutine";
-  if (assemblyNamesSymbol(F))
-    return "inline assembly names a symbol";
-  for (const Instruction &I : instructions(F)) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call)
-      continue;
-    if (Call->getIntrinsicID() == Intrinsic::returnaddress)
-      return "reads its return address";
-    if (Call->getCalledOperand()->getName().starts_with("llvm.type.checked"))
-      return "built with virtual function elimination";
-    // dlsym and its kin look at which library is calling.
-    if (is_contained({"dlsym", "dlvsym", "dlopen", "dlmopen"},
-                     Call->getCalledOperand()->getName()))
-      return "calls the dynamic loader";
-  }
-  return {};
+bool marksAllParameters(Function &F, const Selection &Selected) {
+  SmallDenseSet<unsigned> Unmarked = usedParameters(Selected);
+  for (CallInst *Mark : parameterMarks(F))
+    if (!Unmarked.erase(markedPosition(*Mark)) && markedPosition(*Mark) != 0)
+      return false;
+  return Unmarked.empty();
 }
 
 /// Link-time optimization crashes on a table that holds an ifunc's address.
@@ -128,6 +112,7 @@ public:
               ? &thunkFor(*Original, *cast<CallBase>(StandIn.user_back()))
               : Original);
     }
+    bindUnwinder(P, Result);
     P.Tiny = isTiny();
     Result.Bytes = packPayload(P, &IR.module());
     Result.Described = std::move(P);
@@ -252,6 +237,21 @@ private:
     return *Getter;
   }
 
+  /// The code generator ends each cleanup with a call to _Unwind_Resume. It
+  /// must reach the unwinder that threw, which the program may have linked
+  /// privately.
+  void bindUnwinder(Payload &P, HostPayload &Result) {
+    constexpr StringLiteral Resume = "_Unwind_Resume";
+    if (none_of(IR.module(), std::mem_fn(&Function::hasPersonalityFn)) ||
+        is_contained(P.Bound, Resume))
+      return;
+    LLVMContext &Context = Root.getContext();
+    FunctionCallee Callee = Root.getParent()->getOrInsertFunction(
+        Resume, Type::getVoidTy(Context), PointerType::getUnqual(Context));
+    P.Bound.emplace_back(Resume);
+    Result.Addresses.push_back(cast<Constant>(Callee.getCallee()));
+  }
+
   bool isTiny() {
     unsigned Size = 0;
     for (Function &F : IR.module()) {
@@ -276,10 +276,35 @@ private:
 
 } // namespace
 
+StringRef whyNotCopy(const Function &F) {
+  if (any_of(F, [](const BasicBlock &B) { return B.hasAddressTaken(); }))
+    return "computed goto";
+  if (F.isPresplitCoroutine())
+    return "coroutine";
+  if (assemblyNamesSymbol(F))
+    return "inline assembly names a symbol";
+  for (const Instruction &I : instructions(F)) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call)
+      continue;
+    if (Call->getIntrinsicID() == Intrinsic::returnaddress)
+      return "reads its return address";
+    if (Call->getCalledOperand()->getName().starts_with("llvm.type.checked"))
+      return "built with virtual function elimination";
+    // dlsym and its kin look at which library is calling.
+    if (is_contained({"dlsym", "dlvsym", "dlopen", "dlmopen"},
+                     Call->getCalledOperand()->getName()))
+      return "calls the dynamic loader";
+  }
+  return {};
+}
+
 HostPayload extractHostFunction(Function &F, const Annotations &All) {
   Payload P = describe(F, All.Functions.find(&F)->second);
   if (P.Declined.empty())
     P.Declined = F.isVarArg() ? "variadic function" : whyNotCopy(F);
+  if (P.Declined.empty() && !marksAllParameters(F, P.Selected))
+    P.Declined = "another plugin has changed its parameters";
   if (!P.Declined.empty())
     return {P, packPayload(P, nullptr), {}};
   return HostExtractor(F, All).run(std::move(P));

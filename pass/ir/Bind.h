@@ -15,6 +15,9 @@ struct HostPayload {
   llvm::SmallVector<llvm::Constant *> Addresses; ///< Of Described.Bound.
 };
 
+/// Why a copy of \p F would not behave like \p F, or nothing.
+llvm::StringRef whyNotCopy(const llvm::Function &F);
+
 HostPayload extractHostFunction(llvm::Function &F, const Annotations &All);
 
 } // namespace proteus

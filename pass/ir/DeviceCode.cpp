@@ -218,8 +218,8 @@ private:
 };
 
 /// Differs between the files of a program, even two builds of one source.
-std::string identify(const Module &M) {
-  std::string Names = M.getSourceFileName();
+std::string identify(const Module &M, const Annotations &All) {
+  std::string Names = M.getSourceFileName() + All.Functions.back().second.Unit;
   for (const Function &F : M)
     Names += (F.getName() + Twine(F.getInstructionCount())).str();
   for (const GlobalVariable &Variable : M.globals())
@@ -232,7 +232,7 @@ std::string identify(const Module &M) {
 void embedDeviceCode(Module &M, const Annotations &All) {
   if (All.Functions.empty())
     return;
-  std::string FileId = identify(M);
+  std::string FileId = identify(M, All);
   SmallVector<GlobalValue *> Kept;
   for (const auto &[F, Facts] : All.Functions)
     if (Facts.Kind == PayloadKind::Kernel || !F->isInterposable())

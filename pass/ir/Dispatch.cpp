@@ -10,7 +10,9 @@
 //   }
 //
 // The optimizer keeps the key in registers, so a warm call costs a multiply, a
-// few loads and a jump.
+// few loads and a jump. The runtime needs the parameters in memory, so it is
+// called from a function of its own: a local variable whose address escapes
+// would cost every caller that inlines the dispatch its tail calls.
 
 #include "ir/Dispatch.h"
 
@@ -20,6 +22,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 
@@ -28,15 +31,16 @@ namespace {
 
 class DispatchBuilder {
 public:
-  DispatchBuilder(Function &F, const Payload &P, GlobalVariable &Descriptor)
-      : F(F), P(P), Descriptor(Descriptor), Builder(F.getContext()) {}
+  DispatchBuilder(Function &F, const Payload &P, GlobalVariable &Descriptor,
+                  Function *Copy)
+      : F(F), P(P), Descriptor(Descriptor), Copy(Copy),
+        Builder(F.getContext()) {}
 
   void run() {
     BasicBlock &Entry = F.getEntryBlock();
     BasicBlock::iterator Start = Entry.getFirstNonPHIOrDbgOrAlloca();
     for (CallInst *Mark : parameterMarks(F)) {
-      Storage[cast<ConstantInt>(Mark->getArgOperand(0))->getZExtValue()] =
-          Mark->getArgOperand(1);
+      Storage[markedPosition(*Mark)] = Mark->getArgOperand(1);
       Start = std::next(Mark->getIterator());
     }
     Body = Entry.splitBasicBlock(Start);
@@ -45,6 +49,13 @@ public:
     if (DISubprogram *Scope = F.getSubprogram())
       Builder.SetCurrentDebugLocation(
           DILocation::get(F.getContext(), Scope->getScopeLine(), 0, Scope));
+
+    if (Copy) {
+      IRBuilder<>::InsertPointGuard Restore(Builder);
+      Builder.SetInsertPoint(Body = newBlock());
+      // Inlined, the body would share a frame with the dispatch again.
+      jumpTo(Copy)->setIsNoInline();
+    }
 
     Value *Bypass = loadShared(Builder.getInt64Ty(),
                                field(offsetof(abi::HostFunction, Bypass)),
@@ -69,7 +80,9 @@ public:
     Code->addIncoming(Found, Miss);
     Builder.CreateCondBr(Builder.CreateIsNull(Found), Body, Call);
     Builder.SetInsertPoint(Call);
-    callVariant(Code);
+    jumpTo(Code);
+    if (Copy)
+      EliminateUnreachableBlocks(F);
   }
 
 private:
@@ -86,11 +99,6 @@ private:
     LoadInst *Load = Builder.CreateAlignedLoad(T, Address, Align(8));
     Load->setAtomic(Order);
     return Load;
-  }
-
-  AllocaInst *newLocal(Type *T) {
-    return IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().begin())
-        .CreateAlloca(T);
   }
 
   void continueIf(Value *Condition, BasicBlock *Else, MDNode *Weights) {
@@ -190,48 +198,86 @@ private:
     Builder.SetInsertPoint(Counted);
   }
 
-  Value *askRuntime() {
-    PointerType *Pointer = Builder.getPtrTy();
-    Value *Args = ConstantPointerNull::get(Pointer);
-    if (!Storage.empty() && P.Declined.empty()) {
-      Args = newLocal(ArrayType::get(Pointer, Storage.back().first + 1));
-      for (auto [Position, Memory] : Storage) {
-        // Pass a copy, so that the parameter itself can stay in registers.
-        Value *Passed = Memory;
-        if (auto *Local = dyn_cast<AllocaInst>(Memory)) {
-          Passed = newLocal(Local->getAllocatedType());
-          Builder.CreateMemCpy(Passed, {}, Local, Local->getAlign(),
-                               *Local->getAllocationSize(F.getDataLayout()));
-        }
-        Builder.CreateStore(Passed, at(Args, Position * sizeof(void *)));
-      }
-    }
-    CallInst *Call = Builder.CreateCall(
-        F.getParent()->getOrInsertFunction("__proteus_host_variant", Pointer,
-                                           Pointer, Pointer),
-        {&Descriptor, Args});
+  /// The contents of \p Memory if it is a local variable, or else its address.
+  Value *passed(Value *Memory) {
+    auto *Local = dyn_cast<AllocaInst>(Memory);
+    const uint64_t Bits =
+        Local ? Local->getAllocationSizeInBits(F.getDataLayout())
+                    .value_or(TypeSize::getZero())
+              : 0;
+    if (Bits == 0)
+      return Memory;
+    Type *Stored = Local->getAllocatedType();
+    return Builder.CreateAlignedLoad(
+        Stored->isPointerTy() ? Stored : Builder.getIntNTy(Bits), Local,
+        Local->getAlign());
+  }
+
+  CallInst *callRuntime(IRBuilder<> &At, Value *Args) {
+    PointerType *Pointer = At.getPtrTy();
+    CallInst *Call =
+        At.CreateCall(F.getParent()->getOrInsertFunction(
+                          "__proteus_host_variant", Pointer, Pointer, Pointer),
+                      {&Descriptor, Args});
     Call->setDoesNotThrow();
     return Call;
   }
 
-  void callVariant(Value *Code) {
+  Value *askRuntime() {
+    PointerType *Pointer = Builder.getPtrTy();
+    if (Storage.empty() || !P.Declined.empty())
+      return callRuntime(Builder, ConstantPointerNull::get(Pointer));
+
+    SmallVector<Value *> Values;
+    SmallVector<Type *> Types;
+    for (Value *Memory : make_second_range(Storage))
+      Types.push_back(Values.emplace_back(passed(Memory))->getType());
+    Function *Ask = Function::createWithDefaultAttr(
+        FunctionType::get(Pointer, Types, false), GlobalValue::InternalLinkage,
+        0, "proteus.miss", F.getParent());
+    Ask->addFnAttr(Attribute::NoInline);
+    Ask->setDoesNotThrow();
+
+    IRBuilder<> Inside(BasicBlock::Create(F.getContext(), "", Ask));
+    Value *Args = Inside.CreateAlloca(
+        ArrayType::get(Pointer, *max_element(make_first_range(Storage)) + 1));
+    for (auto [Entry, Given, Parameter] : zip(Storage, Values, Ask->args())) {
+      Value *Address = &Parameter;
+      if (Given != Entry.second) {
+        Address = Inside.CreateAlloca(Parameter.getType());
+        Inside.CreateStore(&Parameter, Address);
+      }
+      Inside.CreateStore(Address,
+                         Inside.CreateConstGEP1_64(Pointer, Args, Entry.first));
+    }
+    Inside.CreateRet(callRuntime(Inside, Args));
+    return Builder.CreateCall(Ask, Values);
+  }
+
+  /// Passes on the function's own arguments, and returns the result.
+  CallInst *jumpTo(Value *Code) {
     SmallVector<Value *> Args(make_pointer_range(F.args()));
     CallInst *Call = Builder.CreateCall(F.getFunctionType(), Code, Args);
     Call->setCallingConv(F.getCallingConv());
     Call->setAttributes(F.getAttributes().removeFnAttributes(F.getContext()));
     if (F.doesNotThrow())
       Call->setDoesNotThrow();
+    // Only musttail leaves no frame behind at -O0 too.
     if (none_of(F.args(), [](Argument &A) { return A.hasByValAttr(); }))
-      Call->setTailCall();
+      Call->setTailCallKind(Copy && F.getCallingConv() == CallingConv::C
+                                ? CallInst::TCK_MustTail
+                                : CallInst::TCK_Tail);
     if (F.getReturnType()->isVoidTy())
       Builder.CreateRetVoid();
     else
       Builder.CreateRet(Call);
+    return Call;
   }
 
   Function &F;
   const Payload &P;
   GlobalVariable &Descriptor;
+  Function *Copy;
   IRBuilder<> Builder;
   MapVector<unsigned, Value *> Storage;
   BasicBlock *Body = nullptr;
@@ -239,10 +285,11 @@ private:
 
 } // namespace
 
-void insertDispatch(Function &F, const Payload &P, GlobalVariable &Descriptor) {
+void insertDispatch(Function &F, const Payload &P, GlobalVariable &Descriptor,
+                    Function *Copy) {
   // A const or pure function now touches its descriptor.
   F.removeFnAttr(Attribute::Memory);
-  DispatchBuilder(F, P, Descriptor).run();
+  DispatchBuilder(F, P, Descriptor, Copy).run();
 }
 
 } // namespace proteus

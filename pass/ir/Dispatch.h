@@ -9,9 +9,10 @@
 
 namespace proteus {
 
-/// \p Descriptor is the abi::HostFunction of \p F.
+/// \p Descriptor is the abi::HostFunction of \p F. If there is a \p Copy of the
+/// body, that is called in its place.
 void insertDispatch(llvm::Function &F, const Payload &P,
-                    llvm::GlobalVariable &Descriptor);
+                    llvm::GlobalVariable &Descriptor, llvm::Function *Copy);
 
 } // namespace proteus
 

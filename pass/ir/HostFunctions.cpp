@@ -3,6 +3,7 @@
 #include "ir/Bind.h"
 #include "ir/Dispatch.h"
 #include "ir/Embed.h"
+#include "ir/Recursion.h"
 #include "ir/Weaken.h"
 #include "proteus/ABI.h"
 
@@ -34,8 +35,45 @@ bool canDispatch(const Function &F) {
          !F.hasAvailableExternallyLinkage() && !forwards(F);
 }
 
+/// abi::HostFunction::RegisterFrame. A program may have an unwinder of its own,
+/// linked statically, or none. A weak reference pulls nothing from an archive,
+/// so LLVM's unwinder is reached through a function that its core defines.
+Function &makeRegisterFrame(Module &M) {
+  IRBuilder<> Builder(M.getContext());
+  PointerType *Pointer = Builder.getPtrTy();
+  auto *Type = FunctionType::get(Builder.getVoidTy(), Pointer, false);
+  auto WeakReference = [&](StringRef Name) -> Constant * {
+    if (GlobalValue *Known = M.getNamedValue(Name))
+      return isa<Function>(Known) ? Known : Constant::getNullValue(Pointer);
+    return Function::Create(Type, GlobalValue::ExternalWeakLinkage, Name, M);
+  };
+  Function *Register = Function::createWithDefaultAttr(
+      FunctionType::get(Builder.getVoidTy(), {Pointer, Pointer}, false),
+      GlobalValue::InternalLinkage, 0, "proteus.register_frame", &M);
+  Register->setDoesNotThrow();
+  auto NewBlock = [&] {
+    return BasicBlock::Create(M.getContext(), "", Register);
+  };
+  BasicBlock *Entry = NewBlock(), *Call = NewBlock(), *Done = NewBlock();
+
+  Builder.SetInsertPoint(Entry);
+  Constant *OfLlvm = WeakReference("__unw_add_dynamic_fde");
+  Value *Target = Builder.CreateSelect(Builder.CreateIsNotNull(OfLlvm), OfLlvm,
+                                       WeakReference("__register_frame"));
+  Builder.CreateCondBr(
+      Builder.CreateAnd(Builder.CreateIsNotNull(Target),
+                        Builder.CreateICmpNE(Target, Register->getArg(1))),
+      Call, Done);
+  Builder.SetInsertPoint(Call);
+  Builder.CreateCall(Type, Target, Register->getArg(0));
+  Builder.CreateBr(Done);
+  Builder.SetInsertPoint(Done);
+  Builder.CreateRetVoid();
+  return *Register;
+}
+
 GlobalVariable *makeDescriptor(Function &F, const HostPayload &Extracted,
-                               Constant *File) {
+                               Constant *File, Function &RegisterFrame) {
   Module &M = *F.getParent();
   IRBuilder<> Builder(M.getContext());
   PointerType *Pointer = Builder.getPtrTy();
@@ -47,18 +85,11 @@ GlobalVariable *makeDescriptor(Function &F, const HostPayload &Extracted,
                                ConstantArray::get(Type, Extracted.Addresses),
                                HostTablePrefix);
   }
-  // A program may have an unwinder of its own, linked statically, or none.
-  Function *RegisterFrame = M.getFunction("__register_frame");
-  if (!RegisterFrame)
-    RegisterFrame = Function::Create(
-        FunctionType::get(Builder.getVoidTy(), Pointer, false),
-        GlobalValue::ExternalWeakLinkage, "__register_frame", M);
-
   constexpr size_t RuntimeBytes =
       sizeof(abi::HostFunction) - offsetof(abi::HostFunction, State);
   Constant *Fields = ConstantStruct::getAnon(
       {Builder.getInt32(abi::Version), Builder.getInt32(Extracted.Bytes.size()),
-       embedPayload(M, Extracted.Bytes), Bound, File, RegisterFrame,
+       embedPayload(M, Extracted.Bytes), Bound, File, &RegisterFrame,
        Constant::getNullValue(ArrayType::get(Pointer, RuntimeBytes / 8))});
   return new GlobalVariable(M, Fields->getType(), false,
                             GlobalValue::PrivateLinkage, Fields,
@@ -79,9 +110,17 @@ void embedHostFunctions(Module &M, const Annotations &All) {
   Type *Byte = Type::getInt8Ty(M.getContext());
   auto *File = new GlobalVariable(M, Byte, false, GlobalValue::PrivateLinkage,
                                   Constant::getNullValue(Byte), "proteus.file");
+  SmallVector<Function *> Dispatching;
+  for (auto &[F, Result] : Extracted)
+    if (Result.Described.Declined.empty())
+      Dispatching.push_back(F);
+  const auto Copies = copyRecursiveBodies(M, Dispatching);
+  Function &RegisterFrame = makeRegisterFrame(M);
   for (auto &[F, Result] : Extracted) {
     remarkOn(*F, Result.Described);
-    insertDispatch(*F, Result.Described, *makeDescriptor(*F, Result, File));
+    insertDispatch(
+        *F, Result.Described, *makeDescriptor(*F, Result, File, RegisterFrame),
+        Result.Described.Declined.empty() ? Copies.lookup(F) : nullptr);
   }
   callAtUnload(M, "__proteus_release", File);
 }

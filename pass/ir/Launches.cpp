@@ -144,7 +144,12 @@ void redirectLaunches(Module &M) {
   for (bool PerThread : {false, true}) {
     auto Find = [&](StringRef Name) -> Function * {
       Function *F = M.getFunction((Name + (PerThread ? "_ptsz" : "")).str());
-      return F && F->isDeclaration() && !F->use_empty() ? F : nullptr;
+      // A function of another type only shares its name with CUDA's.
+      return F && F->isDeclaration() && !F->use_empty() && !F->isVarArg() &&
+                     F->getReturnType()->isIntegerTy(32) &&
+                     F->arg_empty() == (Name == "cudaDeviceReset")
+                 ? F
+                 : nullptr;
     };
     uint32_t Flags = PerThread ? abi::PerThreadStream : 0;
     if (Function *F = Find("cudaLaunchKernel"))

@@ -3,4 +3,5 @@ proteus_add_part(host
   SOURCES
     Debugger.cpp
     HostFunction.cpp
-    LoadedObject.cpp)
+    LoadedObject.cpp
+    UnwindTable.cpp)

@@ -3,6 +3,7 @@
 #include "compile/Services.h"
 #include "format/Reasons.h"
 #include "host/LoadedObject.h"
+#include "support/OwnStack.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
@@ -31,9 +32,9 @@ public:
     if (!Shared.options().SpecializeArgs)
       Described.Selected = {};
     Source.Selected = Described.Selected;
-    OnProbation = Described.Tiny && Described.Selected.IsLambda;
+    IsTinyLambda = Described.Tiny && Described.Selected.IsLambda;
     // The function builds its key from all of its slots.
-    MayPublish = Shared.options().SpecializeArgs && !OnProbation;
+    MayPublish = Shared.options().SpecializeArgs && !IsTinyLambda;
   }
 
   void *find(void *const *Args) {
@@ -41,8 +42,8 @@ public:
       return bypass(reason::Disabled);
     if (!Described.Declined.empty())
       return bypass(Described.Declined);
-    if (OnProbation && ++Calls > TinyLambdaCalls)
-      return retire();
+    if (IsTinyLambda && ++Calls > TinyLambdaCalls)
+      return stopDispatching();
 
     Key K;
     packFixed(Described.Selected, Args, K);
@@ -105,7 +106,7 @@ private:
     return fallBack(Reason);
   }
 
-  void *retire() {
+  void *stopDispatching() {
     SlowPath Guard;
     Record.advise("this lambda is too small to repay a call to a variant, so "
                   "it runs ahead-of-time code, uncounted, after " +
@@ -128,7 +129,7 @@ private:
       Known.store(&Entry, std::memory_order_release);
   }
 
-  Loaded *refuse() {
+  Loaded *reachLimit() {
     Limit.give(Shared, Record, Described.Selected);
     fallBack(reason::VariantLimit);
     return nullptr;
@@ -138,13 +139,17 @@ private:
   Loaded *prepare(const Key &K) {
     // Past the limit, a call takes no more than this.
     if (Variants.full() && !Variants.find(K))
-      return refuse();
+      return reachLimit();
     SlowPath Guard;
     if (Guard.nested())
       return nullptr;
+    return onOwnStack([&] { return build(K); });
+  }
+
+  Loaded *build(const Key &K) {
     Variant *V = Variants.get(K);
     if (!V)
-      return refuse();
+      return reachLimit();
     Compilation &Job = *V->Job.get([&] {
       VariantKey Id;
       Id.Known.Selected = K.bytes();
@@ -198,14 +203,14 @@ private:
   // Used only during a call, while the function's library is loaded.
   void *const *Addresses = Descriptor->Bound;
   const abi::HostVariant **Slots = Descriptor->Known;
-  void (*RegisterFrame)(void *) = Descriptor->RegisterFrame;
+  LoadedObject::FrameHook RegisterFrame = Descriptor->RegisterFrame;
 
   VariantSource Source;
   Payload Described;
   FunctionRecord &Record;
   Table<Variant> Variants;
   LimitNotice Limit;
-  bool OnProbation, MayPublish;
+  bool IsTinyLambda, MayPublish;
   std::atomic<uint64_t> Calls = 0;
 };
 
@@ -216,9 +221,6 @@ std::vector<HostFunction *> &functions() {
 }
 
 HostFunction *attach(abi::HostFunction &Descriptor, ServiceSource GetServices) {
-  SlowPath Guard;
-  if (Guard.nested())
-    return nullptr;
   Services &Shared = GetServices();
   bool SameVersion = abi::isSupported(Descriptor.Version);
   if (!Shared.readPayload(Descriptor.Version,
@@ -248,7 +250,8 @@ void *findHostVariant(abi::HostFunction &Function, void *const *Args,
     State = static_cast<HostFunction *>(
         std::atomic_ref(Function.State).load(std::memory_order_acquire));
   if (!State)
-    State = attach(Function, GetServices);
+    if (SlowPath Guard; !Guard.nested())
+      State = onOwnStack([&] { return attach(Function, GetServices); });
   return State ? State->find(Args) : nullptr;
 }
 

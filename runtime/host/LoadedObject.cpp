@@ -25,6 +25,9 @@ namespace {
 constexpr std::string_view Jump("\xff\x25\x02\0\0\0\xcc\xcc", 8);
 constexpr size_t StubSize = Jump.size() + sizeof(uint64_t);
 
+/// With at most 65,535 sections, sums of such sizes cannot overflow.
+constexpr uint64_t MaxSectionSize = uint64_t{1} << 40;
+
 size_t alignTo(size_t Size, size_t Alignment) {
   Alignment = std::max<size_t>(Alignment, 1);
   return (Size + Alignment - 1) / Alignment * Alignment;
@@ -53,23 +56,34 @@ std::span<T> LoadedObject::contents(const Elf64_Shdr &Section) {
 
 const char *LoadedObject::string(const Elf64_Shdr &Strings,
                                  uint32_t Offset) const {
-  return Offset < Strings.sh_size ? &Image[Strings.sh_offset + Offset] : "";
+  return Strings.sh_type == SHT_STRTAB && Offset < Strings.sh_size
+             ? &Image[Strings.sh_offset + Offset]
+             : "";
+}
+
+Expected<std::unique_ptr<LoadedObject>>
+LoadedObject::link(std::string Object, const Resolver &Resolve) {
+  std::unique_ptr<LoadedObject> Linked(new LoadedObject(std::move(Object)));
+  Status Done = Linked->readHeaders();
+  if (Done)
+    Done = Linked->layOut();
+  if (Done)
+    Done = Linked->relocate(Resolve);
+  if (!Done)
+    return Done.failure();
+  return Linked;
 }
 
 Expected<std::unique_ptr<LoadedObject>>
 LoadedObject::load(std::string Object, const Resolver &Resolve) {
-  std::unique_ptr<LoadedObject> Loaded(new LoadedObject(std::move(Object)));
-  Status Done = Loaded->layOut();
-  if (Done)
-    Done = Loaded->relocate(Resolve);
-  if (Done)
-    Done = Loaded->activate();
-  if (!Done)
-    return Done.failure();
-  return Loaded;
+  auto Linked = link(std::move(Object), Resolve);
+  if (Linked)
+    if (Status Active = (*Linked)->activate(); !Active)
+      return Active.failure();
+  return Linked;
 }
 
-Status LoadedObject::layOut() {
+Status LoadedObject::readHeaders() {
   auto Fits = [&](uint64_t Offset, uint64_t Size) {
     return Offset <= Image.size() && Size <= Image.size() - Offset;
   };
@@ -77,13 +91,18 @@ Status LoadedObject::layOut() {
     return malformed();
   const auto &Header = *reinterpret_cast<Elf64_Ehdr *>(Image.data());
   if (!Fits(Header.e_shoff, Header.e_shnum * sizeof(Elf64_Shdr)) ||
+      Header.e_shoff % alignof(Elf64_Shdr) != 0 ||
       Header.e_shstrndx >= Header.e_shnum)
     return malformed();
   Sections = {reinterpret_cast<Elf64_Shdr *>(&Image[Header.e_shoff]),
               Header.e_shnum};
   for (const Elf64_Shdr &Section : Sections) {
+    const bool IsTable =
+        Section.sh_type == SHT_SYMTAB || Section.sh_type == SHT_RELA;
     if ((Section.sh_type != SHT_NOBITS &&
          !Fits(Section.sh_offset, Section.sh_size)) ||
+        (IsTable && Section.sh_offset % alignof(Elf64_Sym) != 0) ||
+        std::max(Section.sh_size, Section.sh_addralign) > MaxSectionSize ||
         Section.sh_link >= Sections.size())
       return malformed();
     if (Section.sh_flags & SHF_TLS)
@@ -94,13 +113,31 @@ Status LoadedObject::layOut() {
   if (!Symbols)
     return malformed();
 
-  // The gap after each section is also the zero that ends .eh_frame.
+  for (const Elf64_Shdr &Section : Sections) {
+    const std::string_view Name =
+        string(Sections[Header.e_shstrndx], Section.sh_name);
+    if (Name != ".eh_frame" || !(Section.sh_flags & SHF_ALLOC) ||
+        Section.sh_type == SHT_NOBITS)
+      continue;
+    std::optional<UnwindTable> Table =
+        UnwindTable::spread({&Image[Section.sh_offset], Section.sh_size});
+    if (!Table)
+      return malformed();
+    Frames = std::move(*Table);
+    FrameSection = &Section;
+  }
+  return {};
+}
+
+Status LoadedObject::layOut() {
   auto Place = [&](uint64_t Writable) {
     for (Elf64_Shdr &Section : Sections)
       if ((Section.sh_flags & (SHF_ALLOC | SHF_WRITE)) ==
           (SHF_ALLOC | Writable)) {
         Section.sh_addr = alignTo(TotalSize, Section.sh_addralign);
-        TotalSize = Section.sh_addr + Section.sh_size + sizeof(uint32_t);
+        TotalSize =
+            Section.sh_addr + (&Section == FrameSection ? Frames.bytes().size()
+                                                        : Section.sh_size);
       }
   };
   TotalSize = contents<Elf64_Sym>(*Symbols).size() * StubSize;
@@ -118,11 +155,10 @@ Status LoadedObject::layOut() {
       continue;
     char *Start = Memory + Section.sh_addr;
     Section.sh_addr = reinterpret_cast<uint64_t>(Start);
-    if (Section.sh_type != SHT_NOBITS)
+    if (&Section == FrameSection)
+      std::ranges::copy(Frames.bytes(), Start);
+    else if (Section.sh_type != SHT_NOBITS)
       std::ranges::copy(contents<char>(Section), Start);
-    if (std::string_view(string(Sections[Header.e_shstrndx],
-                                Section.sh_name)) == ".eh_frame")
-      Frames = Start;
   }
   return {};
 }
@@ -173,11 +209,14 @@ Status LoadedObject::relocate(const Resolver &Resolve) {
 Status LoadedObject::applyRelocation(const Elf64_Rela &Entry,
                                      const Elf64_Shdr &Section,
                                      uint64_t Target) {
-  uint64_t Place = Section.sh_addr + Entry.r_offset;
+  uint64_t Place =
+      Section.sh_addr + (&Section == FrameSection ? Frames.moved(Entry.r_offset)
+                                                  : Entry.r_offset);
   auto Stub = reinterpret_cast<uint64_t>(Stubs) +
               (ELF64_R_SYM(Entry.r_info) * StubSize);
   auto Write = [&](auto Value) -> Status {
-    if (Entry.r_offset + sizeof Value > Section.sh_size)
+    if (Entry.r_offset > Section.sh_size ||
+        sizeof Value > Section.sh_size - Entry.r_offset)
       return malformed();
     std::memcpy(reinterpret_cast<void *>(Place), &Value, sizeof Value);
     return {};
@@ -212,11 +251,16 @@ Status LoadedObject::activate() {
   if (mprotect(Memory, CodeSize, PROT_READ | PROT_EXEC) != 0)
     return Failure{systemFailure("make", "memory executable").Message +
                    "; allow that for this program, or set PROTEUS_DISABLE=1"};
-  if (Frames)
-    __register_frame(Frames);
+  forEachFrame(__register_frame);
   Debugger.emplace(Image);
   runAll(SHT_INIT_ARRAY);
   return {};
+}
+
+void LoadedObject::forEachFrame(
+    const std::function<void(void *)> &Visit) const {
+  for (size_t Offset : Frames.functions())
+    Visit(reinterpret_cast<void *>(FrameSection->sh_addr + Offset));
 }
 
 void LoadedObject::runAll(uint32_t SectionType) const {
@@ -232,8 +276,7 @@ LoadedObject::~LoadedObject() {
   if (Debugger) {
     runAll(SHT_FINI_ARRAY);
     __cxa_finalize(Memory);
-    if (Frames)
-      __deregister_frame(Frames);
+    forEachFrame(__deregister_frame);
     Debugger.reset();
   }
   if (Memory)
@@ -245,9 +288,10 @@ void *LoadedObject::find(std::string_view Name) const {
   return Found == Defined.end() ? nullptr : Found->second;
 }
 
-void LoadedObject::registerFramesWith(void (*RegisterFrame)(void *)) const {
-  if (Frames && RegisterFrame && RegisterFrame != __register_frame)
-    RegisterFrame(Frames);
+void LoadedObject::registerFramesWith(FrameHook RegisterFrame) const {
+  if (RegisterFrame && reinterpret_cast<void *>(RegisterFrame) !=
+                           reinterpret_cast<void *>(__register_frame))
+    forEachFrame([&](void *Frame) { RegisterFrame(Frame, __register_frame); });
 }
 
 } // namespace proteus

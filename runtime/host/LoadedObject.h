@@ -5,6 +5,7 @@
 #define PROTEUS_HOST_LOADEDOBJECT_H
 
 #include "host/Debugger.h"
+#include "host/UnwindTable.h"
 #include "support/Expected.h"
 
 #include <elf.h>
@@ -25,6 +26,9 @@ public:
   /// C, math and GCC support libraries. Runs the object's constructors.
   static Expected<std::unique_ptr<LoadedObject>>
   load(std::string Object, const Resolver &Resolve = {});
+  /// The part of load() that only fills memory, and lets nothing run.
+  static Expected<std::unique_ptr<LoadedObject>> link(std::string Object,
+                                                      const Resolver &Resolve);
 
   LoadedObject(const LoadedObject &) = delete;
   LoadedObject &operator=(const LoadedObject &) = delete;
@@ -33,17 +37,21 @@ public:
   /// A global symbol that the object defines, or null.
   void *find(std::string_view Name) const;
 
+  /// As abi::HostFunction::RegisterFrame.
+  using FrameHook = void (*)(void *Frame, void (*Called)(void *));
   /// Also tells a second unwinder, for good, about the object's frames.
-  void registerFramesWith(void (*RegisterFrame)(void *)) const;
+  void registerFramesWith(FrameHook RegisterFrame) const;
 
 private:
   explicit LoadedObject(std::string Object) : Image(std::move(Object)) {}
 
+  Status readHeaders();
   Status layOut();
   Status relocate(const Resolver &Resolve);
   Status applyRelocation(const Elf64_Rela &Entry, const Elf64_Shdr &Section,
                          uint64_t Target);
   Status activate();
+  void forEachFrame(const std::function<void(void *)> &Visit) const;
   void runAll(uint32_t SectionType) const;
 
   template <typename T> std::span<T> contents(const Elf64_Shdr &Section);
@@ -55,7 +63,8 @@ private:
   char *Memory = nullptr;
   size_t CodeSize = 0, TotalSize = 0;
   char *Stubs = nullptr; ///< For each symbol, a jump and its address.
-  void *Frames = nullptr;
+  const Elf64_Shdr *FrameSection = nullptr;
+  UnwindTable Frames;
   std::map<std::string, void *, std::less<>> Defined;
   std::optional<DebuggerEntry> Debugger;
 };

@@ -7,6 +7,7 @@ proteus_add_part(support
     Json.cpp
     Log.cpp
     Options.cpp
+    OwnStack.cpp
     SlowPath.cpp
     Subprocess.cpp
     Text.cpp
