@@ -3,6 +3,7 @@
 #include "cache/Claim.h"
 #include "cache/Pending.h"
 #include "format/Wire.h"
+#include "support/Resources.h"
 
 #include <algorithm>
 
@@ -24,8 +25,11 @@ DiskCache::DiskCache(const Options &Opts, Log &Messages)
       Messages(Messages) {}
 
 void DiskCache::report(const Failure &Why) {
-  Messages.fail("disk cache", "disk cache: " + Why.Message + "; " + CacheCure,
-                "what is not cached is compiled again in each run");
+  Messages.fail(
+      "disk cache",
+      "disk cache: " + Why.Message + "; " +
+          std::string(cureForShortage(Why.Message).value_or(CacheCure)),
+      "what is not cached is compiled again in each run");
 }
 
 std::optional<CacheEntry> DiskCache::load(const Digest &Key) {

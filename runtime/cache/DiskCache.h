@@ -42,7 +42,8 @@ struct CacheEntry {
 /// What to do about any trouble with the folder.
 inline constexpr const char *CacheCure =
     "set PROTEUS_CACHE_DIR to a folder with free space that only you can write "
-    "to (or, with PROTEUS_CACHE_SHARED=1, your group)";
+    "to, as after `chmod -R go-w` (or, with PROTEUS_CACHE_SHARED=1, your "
+    "group)";
 
 /// The store that \p Opts describe.
 cache::Store storeFor(const Options &Opts);

@@ -1,9 +1,13 @@
 #include "cache/Folder.h"
 
+#include <cstring>
 #include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <memory>
+#include <pwd.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 namespace proteus::cache {
@@ -18,15 +22,44 @@ mode_t folderMode(Audience Who) {
   return Who == Audience::Group ? S_ISGID | 0770 : 0700;
 }
 
+/// Whether \p Group is this user's primary group, has the user's name and no
+/// other member. Systems that give each user such a group set a umask of 002.
+bool isPrivateGroup(gid_t Group) {
+  // Too small only for a group with hundreds of members.
+  std::vector<char> UserText(size_t{16} << 10), GroupText(UserText.size());
+  passwd UserEntry{}, *User = nullptr;
+  group GroupEntry{}, *Found = nullptr;
+  getpwuid_r(geteuid(), &UserEntry, UserText.data(), UserText.size(), &User);
+  if (User && User->pw_gid == Group)
+    getgrgid_r(Group, &GroupEntry, GroupText.data(), GroupText.size(), &Found);
+  if (!Found || std::strcmp(Found->gr_name, User->pw_name) != 0)
+    return false;
+  for (char **Member = Found->gr_mem; *Member; ++Member)
+    if (std::strcmp(*Member, User->pw_name) != 0)
+      return false;
+  return true;
+}
+
+/// Whether the group's permissions on \p File apply to its owner alone.
+bool groupIsOwnerAlone(int File, const struct stat &Info, bool IsTop) {
+  // Containers put any user in root's group. They can do no harm in the top
+  // folder, since the owner of all that is in it is checked.
+  if (Info.st_uid != geteuid() || (Info.st_gid == 0 && !IsTop))
+    return false;
+  // With an access list, these permissions are those of all whom it names.
+  return fgetxattr(File, "system.posix_acl_access", nullptr, 0) < 0 &&
+         isPrivateGroup(Info.st_gid);
+}
+
 /// Root is trusted, since it could change the program as well.
-Status checkTrust(const struct stat &Info, const std::string &Path,
-                  Audience Who) {
+Status checkTrust(int File, const struct stat &Info, const std::string &Path,
+                  Audience Who, bool IsTop = false) {
   const char *Reason = nullptr;
   if (Info.st_mode & S_IWOTH)
     Reason = "every user can write to it";
   else if (Who == Audience::Group)
     return {};
-  else if (Info.st_mode & S_IWGRP)
+  else if (Info.st_mode & S_IWGRP && !groupIsOwnerAlone(File, Info, IsTop))
     Reason = "its group can write to it";
   else if (Info.st_uid != 0 && Info.st_uid != geteuid())
     Reason = "another user owns it";
@@ -78,7 +111,9 @@ Expected<Folder> Folder::openAt(int Parent, const std::string &Name,
   struct stat Info{};
   if (!Handle || fstat(Handle.get(), &Info) != 0)
     return Folder(-1, errno, std::move(Path), Who);
-  if (Status Trusted = checkTrust(Info, Path, Who); !Trusted)
+  if (Status Trusted =
+          checkTrust(Handle.get(), Info, Path, Who, Parent == AT_FDCWD);
+      !Trusted)
     return Trusted.failure();
   return Folder(Handle.release(), 0, std::move(Path), Who);
 }
@@ -148,7 +183,8 @@ Folder::read(const std::string &Name) const {
   if (!File || fstat(File.get(), &Info) != 0 || !S_ISREG(Info.st_mode) ||
       static_cast<uint64_t>(Info.st_size) > MaxFileBytes)
     return {};
-  if (Status Trusted = checkTrust(Info, Path + "/" + Name, Who); !Trusted)
+  if (Status Trusted = checkTrust(File.get(), Info, Path + "/" + Name, Who);
+      !Trusted)
     return Trusted.failure();
   return readExactly(File.get(), Info.st_size);
 }

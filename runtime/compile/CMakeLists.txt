@@ -5,5 +5,6 @@ proteus_add_part(compile
     Compilation.cpp
     Compiler.cpp
     Helper.cpp
+    HelperProcess.cpp
     PlannedCompiles.cpp
     Services.cpp)

@@ -1,119 +1,55 @@
 #include "compile/Helper.h"
 
+#include "compile/HelperProcess.h"
 #include "format/Wire.h"
-#include "support/Files.h"
 #include "support/Fork.h"
 #include "support/Install.h"
-#include "support/Subprocess.h"
-#include "support/Text.h"
-
-#include <csignal>
-#include <poll.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "support/Resources.h"
 
 namespace proteus {
 namespace {
 
-constexpr int PatienceSeconds = 300;
-constexpr uint32_t MaxAnswerBytes = 1U << 30;
+using Clock = std::chrono::steady_clock;
+using Outcome = HelperProcess::Outcome;
 
-ino_t inodeOf(const Descriptor &File) {
-  struct stat Info{};
-  return fstat(File.get(), &Info) == 0 ? Info.st_ino : 0;
-}
+/// When new helpers keep stalling, each miss would wait in vain. So after this
+/// many, misses fall back at once for a while.
+constexpr unsigned MostStallsInARow = 2;
+constexpr std::chrono::seconds PauseAfterStalls{60};
+
+/// An application that closes descriptors in a loop must not hold us for ever.
+constexpr unsigned MostDisconnections = 3;
 
 } // namespace
 
-class HelperPool::Process {
+/// The right to keep one core busy with a compile.
+class HelperPool::Turn {
 public:
-  static Expected<std::unique_ptr<Process>> start() {
-    std::array<int, 2> Ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends.data()) != 0)
-      return systemFailure("make a socket for", helperPath());
-    auto Helper = std::make_unique<Process>();
-    Helper->Socket = Descriptor(Ends[0]);
-    Descriptor Theirs(Ends[1]);
-    Helper->Errors = Descriptor(memfd_create("proteus-errors", MFD_CLOEXEC));
-    Helper->Inodes = {inodeOf(Helper->Socket), inodeOf(Helper->Errors)};
-    Expected<pid_t> Started =
-        startDetached({helperPath(), "--serve"},
-                      {Theirs.get(), Theirs.get(), Helper->Errors.get()});
-    if (!Started)
-      return Failure{Started.message() +
-                     "; install Proteus whole, with libexec beside lib"};
-    Helper->Id = *Started;
-    return Helper;
-  }
-
-  /// False in the child of a fork, and when the application has closed our
-  /// descriptors, whose numbers may now be its own.
-  bool usable() {
-    bool Ours = true;
-    for (auto [File, Inode] :
-         {std::pair(&Socket, Inodes[0]), std::pair(&Errors, Inodes[1])})
-      if (inodeOf(*File) != Inode) {
-        File->release();
-        Ours = false;
-      }
-    return Ours && Generation == forkGeneration();
-  }
-
-  Expected<CompileResult> ask(std::string_view Message) {
-    uint32_t Size = 0;
-    std::string Answer;
-    if (writeAll(Socket.get(), Message) && receive(&Size, sizeof Size) &&
-        Size <= MaxAnswerBytes) {
-      Answer.resize(Size);
-      if (receive(Answer.data(), Size))
-        if (auto Result = wire::decode<CompileResult>(Answer))
-          return std::move(*Result);
+  explicit Turn(HelperPool &Pool) : Pool(Pool) {
+    const unsigned Cores = usableCores();
+    auto Lock = lockRuntime();
+    // The compiles of a parent's threads do not go on in its child.
+    if (std::exchange(Pool.Generation, forkGeneration()) != forkGeneration())
+      Pool.Running = 0;
+    while (Pool.Running >= Cores) {
+      const unsigned Ended = Pool.TurnsEnded;
+      Lock.unlock();
+      Pool.TurnsEnded.wait(Ended);
+      Lock.lock();
     }
-    if (TimedOut && Id > 0)
-      kill(-Id, SIGKILL);
-    return Failure{"the compiler " + helperPath() +
-                   (TimedOut ? " gave no answer in " +
-                                   std::to_string(PatienceSeconds) + " seconds"
-                             : " crashed" + lastWords())};
+    ++Pool.Running;
   }
-
-  bool timedOut() const { return TimedOut; }
+  Turn(const Turn &) = delete;
+  Turn &operator=(const Turn &) = delete;
+  ~Turn() {
+    auto Lock = lockRuntime();
+    --Pool.Running;
+    ++Pool.TurnsEnded;
+    Pool.TurnsEnded.notify_all();
+  }
 
 private:
-  bool receive(void *Into, size_t Size) {
-    for (size_t Done = 0; Done != Size;) {
-      pollfd Wait{Socket.get(), POLLIN, 0};
-      // A profiler's signals would restart the wait for ever.
-      auto Deadline = std::chrono::steady_clock::now() +
-                      std::chrono::seconds(PatienceSeconds);
-      while (poll(&Wait, 1, 1000) <= 0) {
-        TimedOut = std::chrono::steady_clock::now() > Deadline;
-        if (TimedOut)
-          return false;
-      }
-      ssize_t Got = TEMP_FAILURE_RETRY(
-          read(Socket.get(), static_cast<char *>(Into) + Done, Size - Done));
-      if (Got <= 0)
-        return false;
-      Done += Got;
-    }
-    return true;
-  }
-
-  std::string lastWords() const {
-    lseek(Errors.get(), 0, SEEK_SET);
-    std::string Text = readAll(Errors.get()).value_or("");
-    std::string_view Line = trim(split(Text, '\n').front());
-    return Line.empty() ? "" : " (" + std::string(Line) + ")";
-  }
-
-  Descriptor Socket, Errors;
-  std::array<ino_t, 2> Inodes{};
-  pid_t Id = 0;
-  unsigned Generation = forkGeneration();
-  bool TimedOut = false;
+  HelperPool &Pool;
 };
 
 std::string helperPath() { return installedPath("libexec/proteus-compiler"); }
@@ -121,39 +57,65 @@ std::string helperPath() { return installedPath("libexec/proteus-compiler"); }
 HelperPool::HelperPool() = default;
 HelperPool::~HelperPool() = default;
 
-std::unique_ptr<HelperPool::Process> HelperPool::takeIdle() {
-  auto Lock = lockRuntime();
-  while (!Idle.empty()) {
-    std::unique_ptr<Process> Helper = std::move(Idle.back());
-    Idle.pop_back();
-    if (Helper->usable())
+std::unique_ptr<HelperProcess>
+HelperPool::takeIdle(const CompileLimits &Limits) {
+  while (true) {
+    std::unique_ptr<HelperProcess> Helper;
+    if (auto Lock = lockRuntime(); !Idle.empty()) {
+      Helper = std::move(Idle.back());
+      Idle.pop_back();
+    }
+    if (!Helper || Helper->fitFor(Limits))
       return Helper;
   }
-  return nullptr;
 }
 
-Expected<CompileResult> HelperPool::run(const CompileJob &Job) {
-  std::string Message = wire::encode(wire::encode(Job));
-  // An idle helper leaves after a while, so only a new one's death is a crash,
-  // and not even that if the application has closed its socket.
-  unsigned Robberies = 0;
-  for (std::unique_ptr<Process> Helper = takeIdle();; Helper = nullptr) {
-    bool IsNew = !Helper;
+Expected<std::unique_ptr<HelperProcess>> HelperPool::startHelper() {
+  if (auto Lock = lockRuntime(); StallsInARow >= MostStallsInARow &&
+                                 Clock::now() < LastStall + PauseAfterStalls)
+    return StallCause;
+  return HelperProcess::start();
+}
+
+void HelperPool::noteStall(const std::string &Cause) {
+  auto Lock = lockRuntime();
+  ++StallsInARow;
+  LastStall = Clock::now();
+  StallCause = {Cause};
+}
+
+Expected<CompileResult> HelperPool::run(const CompileJob &Job,
+                                        const CompileLimits &Limits) {
+  const std::string Message = wire::encode(wire::encode(Job));
+  const Turn Ours(*this);
+  unsigned Disconnections = 0;
+  for (auto Helper = takeIdle(Limits);; Helper = nullptr) {
+    const bool IsNew = !Helper;
     if (IsNew) {
-      Expected<std::unique_ptr<Process>> Started = Process::start();
+      Expected<std::unique_ptr<HelperProcess>> Started = startHelper();
       if (!Started)
         return Started.failure();
       Helper = std::move(*Started);
     }
-    Expected<CompileResult> Result = Helper->ask(Message);
-    if (Result) {
+    auto [Ended, Result] = Helper->ask(Message, Limits);
+    if (Ended == Outcome::Answered) {
       auto Lock = lockRuntime();
-      Idle.push_back(std::move(Helper));
-      return Result;
+      StallsInARow = 0;
+      // A plugin cannot be unloaded, and its file may change.
+      if (Job.Request.Options.Plugins.empty())
+        Idle.push_back(std::move(Helper));
     }
-    bool Robbed = !Helper->usable() && ++Robberies < 3;
-    if ((IsNew && !Robbed) || Helper->timedOut())
-      return Result;
+    if (Ended == Outcome::Answered || Ended == Outcome::OverLimit)
+      return std::move(Result);
+    if (Ended == Outcome::Stalled) {
+      noteStall(Result.Error);
+      return Failure{Result.Error};
+    }
+    // An idle helper leaves after a while, so only a new one's death is a
+    // crash, and not even that if the application has closed its descriptors.
+    if (IsNew &&
+        (Helper->connected() || ++Disconnections == MostDisconnections))
+      return Failure{Result.Error};
   }
 }
 

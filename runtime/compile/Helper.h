@@ -6,27 +6,49 @@
 #include "format/Request.h"
 #include "support/Expected.h"
 
+#include <atomic>
+#include <chrono>
 #include <memory>
 
 namespace proteus {
 
+class HelperProcess;
+
 std::string helperPath();
 
-/// Starts helpers as they are needed, one for each thread that is compiling,
-/// and keeps them for the next job.
+/// What one compile may use, in the helper and in ptxas together.
+struct CompileLimits {
+  std::chrono::seconds CpuTime{300};
+  uint64_t Bytes = UINT64_MAX;
+};
+
+/// Starts helpers as they are needed, and keeps them for the next job. There
+/// are no more than the process has cores; further threads wait their turn.
 class HelperPool {
 public:
   HelperPool();
   ~HelperPool();
 
-  /// Fails if the helper cannot be started, dies, or does not answer.
-  Expected<CompileResult> run(const CompileJob &Job);
+  /// Fails if the helper cannot be started, dies, or does not answer. For a
+  /// compile that passes \p Limits, the result has an Error and, as the reason
+  /// to report, a Built.Declined.
+  Expected<CompileResult> run(const CompileJob &Job,
+                              const CompileLimits &Limits = {});
 
 private:
-  class Process;
-  std::unique_ptr<Process> takeIdle();
+  class Turn;
 
-  std::vector<std::unique_ptr<Process>> Idle; ///< Under the runtime's lock.
+  std::unique_ptr<HelperProcess> takeIdle(const CompileLimits &Limits);
+  Expected<std::unique_ptr<HelperProcess>> startHelper();
+  void noteStall(const std::string &Cause);
+
+  std::atomic<unsigned> TurnsEnded = 0;
+  // Under the runtime's lock.
+  std::vector<std::unique_ptr<HelperProcess>> Idle;
+  unsigned Running = 0, Generation = 0;
+  unsigned StallsInARow = 0;
+  std::chrono::steady_clock::time_point LastStall;
+  Failure StallCause;
 };
 
 } // namespace proteus

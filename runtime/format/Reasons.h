@@ -13,6 +13,9 @@ inline constexpr std::string_view VariantLimit = "variant limit reached";
 inline constexpr std::string_view Pending = "compile pending";
 inline constexpr std::string_view GpuBusy = "GPU too busy to load";
 inline constexpr std::string_view CompileFailed = "compilation failed";
+inline constexpr std::string_view CompileTooLong = "compile time limit reached";
+inline constexpr std::string_view CompileTooLarge =
+    "compile memory limit reached";
 inline constexpr std::string_view LoadFailed = "loading failed";
 inline constexpr std::string_view ArrayTooLarge = "array too large";
 inline constexpr std::string_view ArrayUnreadable = "array cannot be read";

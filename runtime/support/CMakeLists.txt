@@ -5,9 +5,11 @@ proteus_add_part(support
     Fork.cpp
     Install.cpp
     Json.cpp
+    Lifeline.cpp
     Log.cpp
     Options.cpp
     OwnStack.cpp
+    Resources.cpp
     SlowPath.cpp
     Subprocess.cpp
     Text.cpp

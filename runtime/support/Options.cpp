@@ -48,11 +48,12 @@ constexpr OptionParser Verbatim{"any text",
 constexpr OptionParser Unparsed{
     "any text", [](std::string_view, Options &) { return true; }};
 
-bool parseCacheSize(std::string_view Text, Options &Into) {
+template <uint64_t Options::*Member>
+bool parsePositiveSize(std::string_view Text, Options &Into) {
   uint64_t Size = parseSize(Text).value_or(0);
   if (Size == 0)
     return false;
-  Into.CacheMaxSize = Size;
+  Into.*Member = Size;
   return true;
 }
 
@@ -107,7 +108,7 @@ constexpr OptionInfo Table[] = {
     {"PROTEUS_CACHE_MAX_SIZE",
      "1G",
      {"a positive size in bytes, or with K, M, G or T, such as 500M",
-      parseCacheSize},
+      parsePositiveSize<&Options::CacheMaxSize>},
      "The most bytes that the disk cache holds."},
     {"PROTEUS_CACHE_MAX_ENTRIES",
      "100000",
@@ -149,6 +150,16 @@ constexpr OptionInfo Table[] = {
     {"PROTEUS_TUNED_KERNELS", "", Verbatim<&Options::TunedKernels>,
      "A JSON file of settings by kernel."},
 
+    {"PROTEUS_COMPILE_MAX_SECONDS",
+     "30",
+     {"a whole number from 1 to 86400",
+      parseNumber<&Options::CompileMaxSeconds, 1, 86400>},
+     "The CPU time after which the compile of a variant is given up."},
+    {"PROTEUS_COMPILE_MAX_MEMORY",
+     "2G",
+     {"a positive size in bytes, or with K, M, G or T, such as 500M",
+      parsePositiveSize<&Options::CompileMaxMemory>},
+     "The memory past which the compile of a variant is given up."},
     {"PROTEUS_ASYNC_COMPILATION", "0", Switch<&Options::AsyncCompilation>,
      "Compile in the background while ahead-of-time code runs."},
     {"PROTEUS_ASYNC_THREADS",

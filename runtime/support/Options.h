@@ -39,6 +39,8 @@ struct Options {
   uint32_t CacheMaxEntries{};
   bool CacheShared{};
   uint32_t MaxVariants{};
+  uint32_t CompileMaxSeconds{};
+  uint64_t CompileMaxMemory{};
 
   bool SpecializeArgs{};
   bool SpecializeDims{};

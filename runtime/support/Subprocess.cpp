@@ -1,6 +1,7 @@
 #include "support/Subprocess.h"
 
 #include "support/Files.h"
+#include "support/Fork.h"
 #include "support/Options.h"
 #include "support/Signals.h"
 #include "support/Text.h"
@@ -10,9 +11,13 @@
 #include <fcntl.h>
 #include <functional>
 #include <gnu/lib-names.h>
+#include <linux/futex.h>
+#include <list>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -68,21 +73,23 @@ std::vector<char *> pointersTo(const std::vector<std::string> &Strings) {
   return Pointers;
 }
 
-/// Starts a child with clean signal settings and no descriptors but three.
+/// Starts a child with clean signal settings and only the given descriptors.
 class Spawner {
 public:
-  explicit Spawner(const std::array<int, 3> &Streams, short Flags = 0) {
+  explicit Spawner(const std::vector<int> &Streams, short Flags = 0) {
     posix_spawn_file_actions_init(&Actions);
-    // Copies above 2, in case the application has closed its own streams.
-    for (int Fd = 0; Fd != 3; ++Fd) {
-      Copies[Fd] = Descriptor(fcntl(Streams[Fd], F_DUPFD_CLOEXEC, 3));
-      if (Copies[Fd])
-        posix_spawn_file_actions_adddup2(&Actions, Copies[Fd].get(), Fd);
-      else
+    // The copies lie above all targets, so that no dup2 overwrites a source.
+    const int Count = static_cast<int>(Streams.size());
+    for (int Fd = 0; Fd != Count; ++Fd) {
+      if (Streams[Fd] < 0)
         posix_spawn_file_actions_addopen(&Actions, Fd, "/dev/null", O_RDWR, 0);
+      else if (Copies.emplace_back(fcntl(Streams[Fd], F_DUPFD_CLOEXEC, Count)))
+        posix_spawn_file_actions_adddup2(&Actions, Copies.back().get(), Fd);
+      else
+        Error = errno;
     }
 #if __GLIBC_PREREQ(2, 34)
-    posix_spawn_file_actions_addclosefrom_np(&Actions, STDERR_FILENO + 1);
+    posix_spawn_file_actions_addclosefrom_np(&Actions, Count);
 #endif
 
     sigset_t Signals;
@@ -109,29 +116,33 @@ public:
     if (Path.empty())
       return Failure{"cannot run " + Arguments[0] + ": it is not on PATH"};
 
+    if (Error != 0)
+      return systemFailure("run", Path, Error);
     pid_t Child = 0;
-    if (int Error =
+    if (int Refused =
             OwnSpawn(&Child, Path.c_str(), &Actions, &Attributes,
                      pointersTo(Arguments).data(),
                      pointersTo(environmentWith(std::move(Settings))).data()))
-      return systemFailure("run", Path, Error);
+      return systemFailure("run", Path, Refused);
     return Child;
   }
 
 private:
-  std::array<Descriptor, 3> Copies;
+  std::vector<Descriptor> Copies;
+  int Error = 0; ///< The errno of copying a descriptor.
   posix_spawn_file_actions_t Actions{};
   posix_spawnattr_t Attributes{};
 };
 
-Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments) {
+Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments,
+                                   std::vector<int> Files) {
   int Ends[2];
   if (pipe2(Ends, O_CLOEXEC) != 0)
-    return systemFailure("make a pipe for", Arguments[0]);
+    return systemFailure("run", Arguments[0]);
   Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
 
-  Expected<pid_t> Child =
-      Spawner({-1, WriteEnd.get(), WriteEnd.get()}).start(Arguments);
+  Files.insert(Files.begin(), {-1, WriteEnd.get(), WriteEnd.get()});
+  Expected<pid_t> Child = Spawner(Files).start(Arguments);
   if (!Child)
     return Child.failure();
   WriteEnd = Descriptor();
@@ -152,6 +163,8 @@ bool childrenAreReaped() {
   return Action.sa_handler != SIG_DFL || (Action.sa_flags & SA_NOCLDWAIT);
 }
 
+constexpr size_t StackInBetween = size_t{256} << 10;
+
 /// Runs \p Work in a process in between, which has signal settings of its own.
 /// That one sends no SIGCHLD, so the application's waits do not see it. It
 /// borrows our memory while this thread is suspended, as after vfork.
@@ -161,13 +174,105 @@ bool runInBetween(std::function<void()> Work) {
     (*static_cast<std::function<void()> *>(Opaque))();
     return 0;
   };
-  std::vector<char> Stack(size_t{256} << 10);
+  std::vector<char> Stack(StackInBetween);
   BlockedSignals Blocked;
   pid_t Between =
       __clone(Run, Stack.data() + Stack.size(), CLONE_VM | CLONE_VFORK, &Work);
   if (Between > 0)
     waitFor(Between, nullptr);
   return Between > 0;
+}
+
+/// A process in between that stays, as the parent of what it has started, until
+/// that has ended. A child that has called exec is always seen by wait, so this
+/// one never does: it shares our memory, and runs on a stack in our heap.
+struct HiddenParent {
+  std::function<void()> Work;
+  std::vector<char> Stack = std::vector<char>(StackInBetween);
+  /// It borrows the thread-local variables of the thread that starts it, which
+  /// waits until it, or the kernel on its death, has cleared this futex.
+  std::atomic<int> Borrowing = 1;
+  pid_t Id = 0;
+};
+
+/// Ends the borrowing, and reaps children until there is none. That is done in
+/// assembly, because even errno and the stack protector are thread-local.
+[[noreturn]] void reapUntilChildless(std::atomic<int> &Borrowing) {
+  asm volatile(
+      R"(
+      movl $0, (%%rdi)
+      mov %[Wake], %%esi
+      mov $1, %%edx
+      mov %[Futex], %%eax
+      syscall
+    1:
+      mov $-1, %%rdi
+      xor %%esi, %%esi
+      mov %[AnyChild], %%edx
+      xor %%r10d, %%r10d
+      mov %[Wait], %%eax
+      syscall
+      cmp %[NoChild], %%rax
+      jne 1b
+      xor %%edi, %%edi
+      mov %[Exit], %%eax
+      syscall)"
+      :
+      : "D"(&Borrowing), [Wake] "i"(FUTEX_WAKE), [Futex] "i"(SYS_futex),
+        [AnyChild] "i"(__WALL), [Wait] "i"(SYS_wait4), [NoChild] "i"(-ECHILD),
+        [Exit] "i"(SYS_exit)
+      : "memory");
+  __builtin_unreachable();
+}
+
+int runAsHiddenParent(void *Opaque) {
+  auto &Self = *static_cast<HiddenParent *>(Opaque);
+  signal(SIGCHLD, SIG_DFL);
+  setsid();
+  prctl(PR_SET_NAME, "proteus-parent");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Self.Work();
+  // Its copies would keep the application's pipes and sockets open.
+  constexpr long CloseRange = 436; // Since Linux 5.9.
+  if (rlimit Limit{}; syscall(CloseRange, 0, ~0U, 0) != 0 &&
+                      getrlimit(RLIMIT_NOFILE, &Limit) == 0)
+    for (rlim_t Fd = 0; Fd != Limit.rlim_cur; ++Fd)
+      syscall(SYS_close, Fd);
+  reapUntilChildless(Self.Borrowing);
+}
+
+bool runInHiddenParent(std::function<void()> Work) {
+  std::list<HiddenParent> Made(1);
+  HiddenParent &Parent = Made.front();
+  Parent.Work = std::move(Work);
+  {
+    BlockedSignals Blocked;
+    const pid_t Id =
+        __clone(runAsHiddenParent, Parent.Stack.data() + Parent.Stack.size(),
+                CLONE_VM | CLONE_CHILD_CLEARTID, &Parent, nullptr, nullptr,
+                &Parent.Borrowing);
+    if (Id < 0)
+      return false;
+    while (Parent.Borrowing != 0)
+      syscall(SYS_futex, &Parent.Borrowing, FUTEX_WAIT, 1, nullptr);
+    Parent.Id = Id;
+  }
+
+  // A stack is freed only when its process is known to have ended.
+  auto Lock = lockRuntime();
+  static auto &Parents = *new std::list<HiddenParent>;
+  Parents.remove_if([](const HiddenParent &Earlier) {
+    return syscall(SYS_wait4, Earlier.Id, nullptr, __WCLONE | WNOHANG,
+                   nullptr) != 0;
+  });
+  Parents.splice(Parents.end(), Made);
+  return true;
+}
+
+bool adoptsOrphans() {
+  int IsSubreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &IsSubreaper);
+  return IsSubreaper != 0 || getpid() == 1;
 }
 
 } // namespace
@@ -186,26 +291,38 @@ std::string findProgram(const std::string &Name) {
   return {};
 }
 
-Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments) {
+Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments,
+                                   const std::vector<int> &Files) {
   if (Arguments.empty())
     return Failure{"no program was named to run"};
   if (!childrenAreReaped())
-    return runAsChild(Arguments);
+    return runAsChild(Arguments, Files);
   Expected<ProgramOutput> Result =
       Failure{"the run of " + Arguments[0] + " was cut short"};
-  if (!runInBetween([&] { Result = runAsChild(Arguments); }))
+  if (!runInBetween([&] { Result = runAsChild(Arguments, Files); }))
     return systemFailure("run", Arguments[0]);
   return Result;
 }
 
 Expected<pid_t> startDetached(const std::vector<std::string> &Arguments,
-                              const std::array<int, 3> &Streams,
+                              const std::vector<int> &Streams,
                               std::vector<std::string> Settings) {
   Spawner Starter(Streams, POSIX_SPAWN_SETSID);
   // Under Valgrind and QEMU the memory is not shared, and this stays.
   Expected<pid_t> Started = 0;
   if (!runInBetween(
           [&] { Started = Starter.start(Arguments, std::move(Settings)); }))
+    return systemFailure("run", Arguments[0]);
+  return Started;
+}
+
+Expected<pid_t> startHidden(const std::vector<std::string> &Arguments,
+                            const std::vector<int> &Streams) {
+  if (!adoptsOrphans())
+    return startDetached(Arguments, Streams);
+  Spawner Starter(Streams, POSIX_SPAWN_SETSID);
+  Expected<pid_t> Started = 0;
+  if (!runInHiddenParent([&] { Started = Starter.start(Arguments); }))
     return systemFailure("run", Arguments[0]);
   return Started;
 }

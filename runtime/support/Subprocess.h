@@ -5,7 +5,6 @@
 
 #include "support/Expected.h"
 
-#include <array>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -21,16 +20,24 @@ struct ProgramOutput {
 };
 
 /// Runs \p Arguments[0], a path or a name on PATH, to its end. It has no input,
-/// and inherits no descriptors, signal settings or preloaded libraries.
-Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments);
+/// and inherits no signal settings or preloaded libraries. Of our descriptors
+/// it gets only \p Files, as those from 3 on.
+Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments,
+                                   const std::vector<int> &Files = {});
 
 /// Starts a program that is no child of ours, so that the application's wait
-/// and SIGCHLD never see it. \p Streams become its descriptors 0 to 2, with -1
-/// for /dev/null. Each of \p Settings, "NAME=VALUE", overrides the environment.
-/// Gives its process id, or zero where that cannot be known.
+/// and SIGCHLD never see it. \p Streams become its descriptors from 0 on, with
+/// -1 for /dev/null. Each of \p Settings, "NAME=VALUE", overrides the
+/// environment. Gives its process id, or zero where that cannot be known.
 Expected<pid_t> startDetached(const std::vector<std::string> &Arguments,
-                              const std::array<int, 3> &Streams,
+                              const std::vector<int> &Streams,
                               std::vector<std::string> Settings = {});
+
+/// The same for a program that ends before this process does. An orphan would
+/// come back to a process that is PID 1 or a subreaper, so there the program
+/// gets a parent that the application's waits do not see.
+Expected<pid_t> startHidden(const std::vector<std::string> &Arguments,
+                            const std::vector<int> &Streams);
 
 } // namespace proteus
 

@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
+#include <sys/mman.h>
+
 using namespace llvm;
 
 namespace proteus {
@@ -58,13 +60,12 @@ std::vector<std::string> codeFlags(const AssemblerSettings &Settings) {
 
 Expected<Assembly> runPtxas(const std::string &Ptx,
                             const AssemblerSettings &Settings) {
-  Expected<TemporaryFolder> Folder = TemporaryFolder::create();
-  if (!Folder)
-    return Folder.failure();
-  std::string Input = Folder->path() + "/kernel.ptx";
-  std::string Output = Folder->path() + "/kernel.cubin";
-  if (Status Written = writeFile(Input, Ptx); !Written)
-    return Written.failure();
+  // The files are in memory, so that a helper that is killed leaves none.
+  const Descriptor PtxFile(memfd_create("kernel.ptx", MFD_CLOEXEC));
+  const Descriptor CubinFile(memfd_create("kernel.cubin", MFD_CLOEXEC));
+  if (!PtxFile || !CubinFile || !writeAll(PtxFile.get(), Ptx))
+    return systemFailure("run", Settings.Context.Ptxas);
+  const std::string Input = "/proc/self/fd/3", Output = "/proc/self/fd/4";
   std::vector<std::string> Command{Settings.Context.Ptxas,
                                    "-v",
                                    "-arch=" + Settings.Request.Target,
@@ -74,10 +75,13 @@ Expected<Assembly> runPtxas(const std::string &Ptx,
   append_range(Command, codeFlags(Settings));
   if (hasLines(Ptx))
     Command.emplace_back("-lineinfo");
-  Expected<ProgramOutput> Run = runProgram(Command);
+  Expected<ProgramOutput> Run =
+      runProgram(Command, {PtxFile.get(), CubinFile.get()});
   if (!Run)
     return Run.failure();
-  Expected<std::string> Cubin = readFile(Output);
+  if (size_t At = Run->Output.find(Input); At != std::string::npos)
+    Run->Output.replace(At, Input.size(), "kernel.ptx");
+  std::optional<std::string> Cubin = readAll(CubinFile.get());
   if (Run->Status != 0 || !Cubin ||
       !StringRef(*Cubin).starts_with("\x7f"
                                      "ELF"))
