@@ -4,6 +4,8 @@
 #define PROTEUS_ERROR_H
 
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -33,6 +35,13 @@ private:
   ErrorKind Kind;
   std::size_t LogStart;
 };
+
+/// Prints \p Message and aborts. Proteus itself never calls it.
+[[noreturn]] inline void reportFatalError(std::string_view Message) {
+  std::fprintf(stderr, "proteus: fatal error: %.*s\n",
+               static_cast<int>(Message.size()), Message.data());
+  std::abort();
+}
 
 } // namespace proteus
 

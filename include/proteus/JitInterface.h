@@ -6,7 +6,14 @@
 
 #include "Init.h"
 
+// Programs count on this header to bring these along.
+#include <cassert>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <type_traits>
+#include <utility>
 
 #if defined(__CUDACC__) || defined(__CUDA__)
 #define PROTEUS_MARKER                                                         \
@@ -31,10 +38,26 @@ PROTEUS_MARKER void jit_array(T *Elements, Integer Count) {
   (void)Count;
 }
 
+/// The same, with the pointer's type spelled out: `jit_array<int *>(P, N)`.
+template <typename Pointer, typename Integer>
+PROTEUS_MARKER void
+jit_array(std::enable_if_t<std::is_pointer<Pointer>::value, Pointer> Elements,
+          Integer Count) {
+  (void)Elements;
+  (void)Count;
+}
+
 /// Fixes a trivially copyable parameter, given by value, reference or pointer,
 /// which the function must not change.
 template <typename T> PROTEUS_MARKER void jit_object(const T &Object) {
   (void)Object;
+}
+
+/// The same for \p Bytes bytes from its start.
+template <typename T>
+PROTEUS_MARKER void jit_object(const T &Object, std::size_t Bytes) {
+  (void)Object;
+  (void)Bytes;
 }
 
 /// Fixes a capture: `[N = proteus::jit_variable(N)]`.
@@ -50,6 +73,12 @@ template <typename T> PROTEUS_MARKER T jit_variable(T Value) { return Value; }
 template <typename F> PROTEUS_MARKER F register_lambda(F &&Lambda) {
   return static_cast<F &&>(Lambda);
 }
+
+namespace detail {
+/// RAJA specializes a trait for this. No object has the type, since
+/// register_lambda returns the lambda itself.
+template <std::uint64_t Id, typename Lambda> struct LambdaFunctorWrapper {};
+} // namespace detail
 
 #if defined(__CUDACC__) || defined(__CUDA__)
 /// In a variant, the compiler resizes \p Storage once \p Bytes is constant.

@@ -4,6 +4,7 @@
 #include "SourceFacts.h"
 #include "format/Wire.h"
 #include "frontend/DisplayName.h"
+#include "frontend/Markers.h"
 #include "frontend/NvccDialect.h"
 #include "frontend/Select.h"
 #include "frontend/Slots.h"
@@ -151,6 +152,14 @@ private:
     return true;
   }
 
+  // A function that returns a marker's result stands for the marker.
+  bool VisitReturnStmt(ReturnStmt *Return) override {
+    if (const Expr *Value = Return->getRetValue())
+      if (const CallExpr *Marker = findVariableMarker(*Value, 0))
+        Captures.insert(Marker);
+    return true;
+  }
+
   bool VisitCallExpr(CallExpr *Call) override {
     StringRef Marker = markerName(*Call);
     if (Marker == "register_lambda")
@@ -170,7 +179,8 @@ private:
   void visitCapture(const Expr &Marker) {
     const auto &Call = *cast<CallExpr>(Marker.IgnoreImplicit());
     Captures.insert(&Call);
-    if (!isPlainData(Call.getDirectCallee()->getASTContext(), Call.getType()))
+    if (Call.getDirectCallee() &&
+        !isPlainData(Call.getDirectCallee()->getASTContext(), Call.getType()))
       warn(Call, "jit_variable has no effect, because '" +
                      Call.getType().getAsString() +
                      "' is not trivially copyable; capture the members that "

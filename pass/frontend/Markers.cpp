@@ -58,7 +58,40 @@ const Stmt *unwrap(const Stmt &Code, const ASTContext &Context) {
   return Repeats ? nullptr : cast<DoStmt>(Code).getBody();
 }
 
+const Expr *ignoreConversions(const Expr &Value) {
+  const Expr *E = Value.IgnoreUnlessSpelledInSource()->IgnoreParens();
+  if (const auto *Cast = dyn_cast<ExplicitCastExpr>(E))
+    return ignoreConversions(*Cast->getSubExpr());
+  if (const auto *List = dyn_cast<InitListExpr>(E);
+      List && List->getNumInits() == 1)
+    return ignoreConversions(*List->getInit(0));
+  return E;
+}
+
 } // namespace
+
+const CallExpr *findVariableMarker(const Expr &Value, unsigned Wrappers) {
+  const auto *Call = dyn_cast<CallExpr>(ignoreConversions(Value));
+  if (!Call || markerName(*Call) == "jit_variable")
+    return Call;
+  // A template may not have been instantiated yet, so its pattern is read. The
+  // calls in that name their functions without resolving them.
+  const FunctionDecl *Callee = Call->getDirectCallee();
+  if (const auto *Named = dyn_cast<UnresolvedLookupExpr>(Call->getCallee());
+      Named && Named->getNumDecls() == 1)
+    Callee = (*Named->decls_begin())->getUnderlyingDecl()->getAsFunction();
+  if (Callee && Callee->getTemplateInstantiationPattern())
+    Callee = Callee->getTemplateInstantiationPattern();
+  if (!Callee || !Callee->getBody() || Wrappers == 0)
+    return nullptr;
+  bool Marks = Callee->getQualifiedNameAsString() == "proteus::jit_variable";
+  forEachStatement(*Callee->getBody(), [&](const Stmt &S) {
+    if (const auto *Return = dyn_cast<ReturnStmt>(&S);
+        Return && Return->getRetValue())
+      Marks = Marks || findVariableMarker(*Return->getRetValue(), Wrappers - 1);
+  });
+  return Marks ? Call : nullptr;
+}
 
 std::vector<const CallExpr *> findMarkers(const Stmt &Code) {
   std::vector<const CallExpr *> Markers;

@@ -236,17 +236,39 @@ private:
                             "of the function; pass the value as one");
     } else if (Name == "jit_arg" || !Object->Indirect) {
       selectValue(Argument, *Object);
+    } else if (Name == "jit_object" && Marker.getNumArgs() == 2) {
+      selectBytes(Marker, *Object);
     } else if (fixable(Argument, *Object)) {
-      if (std::optional<std::vector<Step>> Count = countAt(Marker, *Object))
+      if (std::optional<std::vector<Step>> Count =
+              countAt(Marker, *Object, Name == "jit_array"))
         add(*Object, findSlots(Context, *Object, Leaves::All),
             std::move(*Count));
     }
   }
 
+  /// For jit_object with a size.
+  void selectBytes(const CallExpr &Marker, Place Object) {
+    const Expr &Size = *Marker.getArg(1);
+    std::optional<llvm::APSInt> Bytes = Size.getIntegerConstantExpr(Context);
+    bool IsWhole = Bytes && !Object.Type->isIncompleteType() &&
+                   *Bytes == extent(Object) - Object.Offset;
+    if (!IsWhole && Object.Offset != 0) {
+      warn(Size, "jit_object has no effect, because a member can only be "
+                 "fixed whole; leave out the size");
+      return;
+    }
+    if (!IsWhole)
+      Object.Type = Context.UnsignedCharTy;
+    if (fixable(*Marker.getArg(0), Object))
+      if (std::optional<std::vector<Step>> Count =
+              countAt(Marker, Object, !IsWhole))
+        add(Object, findSlots(Context, Object, Leaves::All), std::move(*Count));
+  }
+
   /// How many objects the runtime may read before the function runs: as many
   /// as \p Marker says if the call will reach it, and else none.
-  std::optional<std::vector<Step>> countAt(const CallExpr &Marker,
-                                           const Place &Object) {
+  std::optional<std::vector<Step>>
+  countAt(const CallExpr &Marker, const Place &Object, bool HasLength) {
     auto Refuse = [&](const Expr &At, const Twine &Why) {
       warn(At, markerName(Marker) + " has no effect, because " + Why);
       return std::nullopt;
@@ -282,7 +304,7 @@ private:
                               "the top of the function");
       }
     }
-    if (markerName(Marker) == "jit_array") {
+    if (HasLength) {
       if (!compileExpression(F, Before, *Marker.getArg(1), Count))
         return Refuse(*Marker.getArg(1),
                       "the length is neither a constant nor an integer "

@@ -1,5 +1,7 @@
 #include "frontend/Slots.h"
 
+#include "frontend/Markers.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/RecordLayout.h"
@@ -233,11 +235,7 @@ const Expr *captureMarker(const LambdaCapture &Capture) {
   const auto *Variable = dyn_cast<VarDecl>(Capture.getCapturedVar());
   if (!Variable || !Variable->isInitCapture() || !Variable->getInit())
     return nullptr;
-  const Expr *Init = Variable->getInit()->IgnoreUnlessSpelledInSource();
-  if (const auto *List = dyn_cast<InitListExpr>(Init);
-      List && List->getNumInits() == 1)
-    Init = List->getInit(0)->IgnoreUnlessSpelledInSource();
-  return markerName(*Init) == "jit_variable" ? Init : nullptr;
+  return findVariableMarker(*Variable->getInit());
 }
 
 } // namespace proteus

@@ -27,11 +27,20 @@ set(package lib/cmake/proteus)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(${package}/proteusConfigVersion.cmake
                                  COMPATIBILITY SameMajorVersion)
-foreach(file AddProteus.cmake proteusConfig.cmake)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/${file} ${package}/${file} COPYONLY)
+foreach(file ${package}/AddProteus.cmake ${package}/proteusConfig.cmake
+             cmake/ProteusFunctions.cmake)
+  get_filename_component(name ${file} NAME)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/${name} ${file} COPYONLY)
 endforeach()
 export(EXPORT proteus NAMESPACE proteus:: FILE ${package}/proteusTargets.cmake)
 install(EXPORT proteus NAMESPACE proteus:: FILE proteusTargets.cmake
         DESTINATION ${package})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package}
         PATTERN proteusTargets.cmake EXCLUDE)
+
+# Where builds written for LLNL's Proteus look. A wheel cannot hold links.
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/ProteusFunctions.cmake DESTINATION cmake)
+file(CREATE_LINK lib ${PROJECT_BINARY_DIR}/lib64 SYMBOLIC)
+if(NOT SKBUILD)
+  install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/LinkLib64.cmake)
+endif()

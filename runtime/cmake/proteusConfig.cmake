@@ -17,3 +17,11 @@ foreach(_proteus_target proteus proteusFrontend ProteusPass)
   endif()
 endforeach()
 unset(_proteus_target)
+
+get_target_property(PROTEUS_ENABLE_CUDA proteus::proteus
+                    INTERFACE_COMPILE_DEFINITIONS)
+if(PROTEUS_ENABLE_CUDA MATCHES "^PROTEUS_ENABLE_CUDA=")
+  set(PROTEUS_ENABLE_CUDA ON)
+else()
+  set(PROTEUS_ENABLE_CUDA OFF)
+endif()

@@ -130,6 +130,35 @@ Argument::Role roleOf(const Arg &A, const InputArgList &Parsed) {
   }
 }
 
+/// nvcc's spelling of the flags of a C++ compiler that it would misread.
+Words respell(const Arg &A, const Words &Written) {
+  if (A.getOption().matches(OPT_gnu_standard))
+    return {std::string("-std=c++") + A.getValue()};
+  if (A.getOption().matches(OPT_for_host))
+    return {"-Xcompiler", Written.front()};
+  return Written;
+}
+
+/// nvcc's -Werror takes one of its own kinds. Any other is GCC's.
+void forwardGccErrorFlags(Words &CommandLine) {
+  auto IsKind = [](std::string_view Kinds) {
+    return has({"all-warnings", "cross-execution-space-call", "reorder",
+                "default-stream-launch", "missing-launch-bounds",
+                "ext-lambda-captures-this", "deprecated-declarations"},
+               split(Kinds, ',').front());
+  };
+  for (size_t At = 0; At != CommandLine.size(); ++At) {
+    std::string &Word = CommandLine[At];
+    if (Word.starts_with("-X") || Word.ends_with("-options"))
+      At += Word.find('=') == std::string::npos && At + 1 != CommandLine.size();
+    else if (Word == "-Werror"
+                 ? At + 1 == CommandLine.size() || !IsKind(CommandLine[At + 1])
+                 : Word.starts_with("-Werror=") &&
+                       !IsKind(Word.substr(Word.find('=') + 1)))
+      Word.insert(0, "-Xcompiler=");
+  }
+}
+
 std::string keepFolder(const InputArgList &Parsed) {
   if (!Parsed.hasArg(OPT_keep, OPT_save_temps, OPT_save_temps_eq))
     return {};
@@ -160,6 +189,7 @@ Words Invocation::select(std::initializer_list<Argument::Role> Roles) const {
 }
 
 Invocation parseInvocation(Words CommandLine) {
+  forwardGccErrorFlags(CommandLine);
   const Words Expanded = expandOptionsFiles(CommandLine);
   const InputArgList Parsed = parse(Expanded);
   Invocation Call;
@@ -173,14 +203,15 @@ Invocation parseInvocation(Words CommandLine) {
   Call.DryRun = Parsed.hasArg(OPT_dryrun);
 
   Words Respelled;
-  forEachArgument(Expanded, Parsed, [&](const Arg &A, Words Spelling) {
-    if (A.getOption().matches(OPT_save_temps_eq))
-      Spelling = {"--keep", "--keep-dir", Call.KeepFolder};
-    else if (A.getOption().matches(OPT_gnu_standard))
-      Spelling = {std::string("-std=c++") + A.getValue()};
+  forEachArgument(Expanded, Parsed, [&](const Arg &A, const Words &Written) {
+    Words Spelling = A.getOption().matches(OPT_save_temps_eq)
+                         ? Words{"--keep", "--keep-dir", Call.KeepFolder}
+                         : respell(A, Written);
     Respelled += Spelling;
     Call.Arguments.push_back({roleOf(A, Parsed), std::move(Spelling)});
   });
+  Call.IsCxxCompiler =
+      dependsOnKokkos(Parsed) || Call.select({Argument::CudaSource}).empty();
   Call.Whole = Respelled == Expanded ? std::move(CommandLine) : Respelled;
   return Call;
 }

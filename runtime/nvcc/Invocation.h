@@ -44,6 +44,8 @@ struct Invocation {
   std::string DependencyTarget;
   bool SystemDependencies = false;
   bool PhonyTargets = false;
+  /// Whether the caller may take the driver for a C++ compiler, as Kokkos does.
+  bool IsCxxCompiler = false;
   bool Verbose = false;
   bool DryRun = false;
 

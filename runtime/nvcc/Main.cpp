@@ -39,7 +39,10 @@ public:
   Driver(const Invocation &Call, const Options &Opts, const std::string &Path,
          const std::string &Scratch)
       : Call(Call), Opts(Opts), Scratch(Scratch),
-        Nvcc{Path, "-isystem", installedPath("include")} {}
+        Nvcc{Path, "-isystem", installedPath("include")} {
+    if (Call.IsCxxCompiler)
+      Nvcc.emplace_back("--forward-unknown-opts");
+  }
 
   int run() {
     const Words Sources = Call.select({Argument::CudaSource});

@@ -73,6 +73,9 @@ defm verbose : Switch<"verbose", "v">;
 def output_joined : Joined<["-"], "o">, Alias<output>;
 def save_temps_eq : Joined<["-", "--"], "save-temps=">;
 def gnu_standard : Joined<["-", "--"], "std=gnu++">;
+def for_host : OptionGroup<"for the host compiler">;
+foreach level = ["s", "g", "z", "fast"] in
+  def : Flag<["-"], "O" # level>, Group<for_host>;
 
 // These start with -o, but name no output.
 defm objdir_as_tempdir : Switch<"objdir-as-tempdir", "objtemp">;

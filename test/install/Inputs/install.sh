@@ -5,5 +5,6 @@ if [[ -e $1/cmake_install.cmake ]]; then
 else
   mkdir -p "$2"
   cd "$1"
-  cp -a --parents {bin,include,libexec,lib/cmake,lib/pkgconfig}/proteus* lib/lib[Pp]roteus* "$2"
+  cp -a --parents {bin,include,libexec,lib/cmake,lib/pkgconfig}/proteus* lib/lib[Pp]roteus* cmake lib64 "$2"
+  [[ ! -e lib/proteus ]] || cp -a --parents lib/proteus "$2"
 fi

@@ -1,0 +1,3 @@
+// An older name of JitInterface.h.
+
+#include "JitInterface.h"
