@@ -20,7 +20,7 @@ foreach(part IN ITEMS
     toolkit cache report driver
     compile policy
     launch host program
-    modules)
+    modules compare)
   add_subdirectory(${part})
 endforeach()
 

@@ -5,7 +5,7 @@ foreach(source IN LISTS unit_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(unit-${name} ${source})
   target_include_directories(unit-${name} PRIVATE harness)
-  target_link_libraries(unit-${name} PRIVATE proteus_runtime)
+  target_link_libraries(unit-${name} PRIVATE proteus_runtime proteus_compare)
   set_target_properties(unit-${name} PROPERTIES OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
 endforeach()

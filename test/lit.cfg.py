@@ -43,6 +43,7 @@ if cuda_home:
 features = {
     "gpu": gpu_arch,
     "cuda": cuda_home,
+    "compare": (prefix / "lib/libproteus-compare.so").exists(),
     "build-tree": (prefix / "unit").is_dir(),
     "mpi": shutil.which("mpirun"),
     "openmp": machine.clang_has_library(clang, "libomp.so"),

@@ -12,7 +12,28 @@
 namespace proteus {
 namespace {
 
-constinit std::atomic<LaunchObserver *> Observer = nullptr;
+ObservedLaunch describeForObserver(const Launch &L, Original &Aot,
+                                   const FunctionRecord &Record, Planner *Plans,
+                                   const Decision &Chosen) {
+  return {L,
+          Aot,
+          Record,
+          Plans ? Plans->context().Payloads : std::span<const Payload>(),
+          Chosen.Plan,
+          [&](const auto &Edit) {
+            return Chosen.Code->edited(Edit).plan(Aot, L, {}).Plan;
+          },
+          [&](RequestKind Kind) -> const Artifact & {
+            auto OnlyTheIR = [&](CompileRequest &Request) {
+              CompileRequest Bare;
+              Bare.Kind = Kind;
+              Bare.Payloads = Request.Payloads;
+              Bare.Target = Request.Target;
+              Request = std::move(Bare);
+            };
+            return *Chosen.Code->edited(OnlyTheIR).compilation().result();
+          }};
+}
 
 /// The source of the GPU binary that the driver picked, which has that one's
 /// table; or null. To compute-sanitizer it is an error to ask for a missing
@@ -45,8 +66,6 @@ findLoaded(const std::vector<AnnotatedKernel::Source> &Sources,
 
 } // namespace
 
-void setLaunchObserver(LaunchObserver *Installed) { Observer = Installed; }
-
 AnnotatedKernel::AnnotatedKernel(Services &Shared, std::vector<Source> Sources,
                                  FunctionSource GetFunction)
     : Shared(Shared), Sources(std::move(Sources)),
@@ -59,8 +78,8 @@ const AnnotatedKernel::Description &AnnotatedKernel::describe() {
         Shared.readPayload(abi::Version, Sources.front().Bytes);
     if (!P)
       return {};
-    return {&Shared.recordFor(*P),
-            modesFor(Shared.options(), P->Automatic, Observer != nullptr)};
+    return {&Shared.recordFor(*P), modesFor(Shared.options(), P->Automatic,
+                                            launchObserver() != nullptr)};
   });
 }
 
@@ -102,7 +121,7 @@ AnnotatedKernel::Binding AnnotatedKernel::makeBinding(const Driver &Cuda,
   RelaxedCapture Relaxed(Cuda);
   Binding Made;
   Made.Aot = std::make_unique<Original>(Cuda, ContextId, Function, Preferences);
-  Made.Aot->HoldsUpLoads = Mode.loadsLate();
+  Made.Aot->HoldsUpLoads = Mode.loadsLate() || Mode.Observed;
   const Source *Loaded = findLoaded(Sources, *Made.Aot);
   if (!Loaded) {
     Made.Declined = "the loaded kernel has no IR";
@@ -167,7 +186,9 @@ bool AnnotatedKernel::specializeNode(const Launch &L) {
   Binding *Bound = bind();
   if (!Bound || Bound->Aot->Function != L.InGraph->Params.func)
     return false;
-  run(*Bound, L);
+  // An observer cannot check a graph, which therefore keeps the original.
+  if (!describe().Mode.Observed)
+    run(*Bound, L);
   return true;
 }
 
@@ -178,11 +199,9 @@ bool AnnotatedKernel::run(Binding &Bound, const Launch &L) {
                         ? Bound.Recent->decide(L)
                         : Bound.Plans->decide(Aot, L, nullptr);
   bool Executed = false;
-  if (LaunchObserver *Tool = Observer; Tool && !L.InGraph)
-    Executed = Tool->observe({L, Aot, *describe().Record,
-                              Bound.Plans ? Bound.Plans->context().Payloads
-                                          : std::span<const Payload>(),
-                              Chosen.Plan, Chosen.Code});
+  if (describe().Mode.Observed)
+    Executed = launchObserver()->observe(
+        describeForObserver(L, Aot, *describe().Record, Bound.Plans, Chosen));
   if (!Executed)
     Executed = Chosen.Timed ? Aot.Queue.executeTimed(Aot, Chosen.Plan, L,
                                                      std::move(Chosen.Timed))

@@ -8,6 +8,7 @@ proteus_add_part(launch
     Context.cpp
     Graphs.cpp
     LaunchFacts.cpp
+    LaunchObserver.cpp
     LaunchPlan.cpp
     Original.cpp
     PlanCache.cpp

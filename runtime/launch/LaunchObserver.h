@@ -17,7 +17,15 @@ struct ObservedLaunch {
   /// The kernel's, then those that it imports. Empty if it has no usable IR.
   std::span<const Payload> Payloads;
   LaunchPlan Plan; ///< What would run.
-  Variant *Code;   ///< Null if that is the original.
+
+  // These are for a plan that is specialized. They run the runtime's own code,
+  // and not a copy in the tool's library.
+
+  /// The plan for the variant that comes of changing this one's request.
+  std::function<LaunchPlan(const std::function<void(CompileRequest &)> &)>
+      Replan;
+  /// The result of another kind of request for the same IR.
+  std::function<const Artifact &(RequestKind)> Analyze;
 };
 
 class LaunchObserver {
@@ -29,9 +37,13 @@ protected:
   ~LaunchObserver() = default;
 };
 
-/// To be called before the first launch.
-void setLaunchObserver(LaunchObserver *Observer);
+/// That of the library which the driver has injected, or null.
+LaunchObserver *launchObserver();
 
 } // namespace proteus
+
+/// Such a library defines this. \p BuildId is that of the runtime.
+extern "C" [[gnu::visibility("default")]] proteus::LaunchObserver *
+__proteus_observer(const char *BuildId);
 
 #endif

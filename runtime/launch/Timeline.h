@@ -35,6 +35,7 @@ public:
   /// Whether a load would find nothing on \p Stream to wait for, and on other
   /// streams only kernels that end by themselves.
   bool safeToLoad(CUstream Stream);
+  bool hasWaitingKernels();
 
   /// Hands out the times of launches that have finished, and tells whether
   /// there were any. Unless \p Thorough, it stops at the first that has not.
@@ -75,7 +76,6 @@ private:
 
   CUevent takeEvent();
   bool enqueue(const Interval &Made, bool Recorded);
-  bool hasWaitingKernels();
   /// The kernel of the oldest timed launch, if the GPU has begun that.
   const Original *running();
   void stall(CUstream Stream);

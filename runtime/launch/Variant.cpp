@@ -61,11 +61,13 @@ Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
 /// Where code is loaded only at a launch that is new, the program can see to it
 /// that nothing waits then. Otherwise it cannot know the moment.
 bool Variant::awaitSafeMoment(Original &Aot, const Launch &L, bool Patient) {
-  if (!Owner.Mode.loadsLate())
+  if (!Owner.Mode.loadsLate() && !Owner.Mode.Observed)
     return true;
   Timeline::Wait Drain(Aot, L.Stream, Owner.Record,
                        Patient || Owner.Shared.options().AsyncTestBlocking);
-  while (!Aot.Queue.safeToLoad(L.Stream))
+  // An observer would rather wait for any kernel that ends than miss a launch.
+  while (Owner.Mode.Observed ? Aot.Queue.hasWaitingKernels()
+                             : !Aot.Queue.safeToLoad(L.Stream))
     if (!Drain.pause())
       return false;
   return true;

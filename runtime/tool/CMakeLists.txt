@@ -1,5 +1,6 @@
 add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Cache.cpp
+  Compare.cpp CompareOutput.cpp CompareRun.cpp
   Compile.cpp
   Doctor.cpp
   Env.cpp
@@ -8,7 +9,7 @@ add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Report.cpp ReportSummary.cpp
   Tuned.cpp
   Warm.cpp)
-target_link_libraries(proteus-tool PRIVATE proteus_runtime)
+target_link_libraries(proteus-tool PRIVATE proteus_runtime proteus_compare)
 set_target_properties(proteus-tool PROPERTIES OUTPUT_NAME proteus)
 install(TARGETS proteus-tool RUNTIME DESTINATION bin)
 target_precompile_headers(proteus-tool PRIVATE

@@ -54,7 +54,7 @@ struct Command {
 };
 
 extern const Command DoctorCommand, EnvCommand, InspectCommand, ReportCommand;
-extern const Command CompileCommand, TunedCommand;
+extern const Command CompareCommand, CompileCommand, TunedCommand;
 extern const Command CacheListCommand, CacheShowCommand, CacheVerifyCommand,
     CachePruneCommand, CacheClearCommand, CacheWarmCommand, CacheFillCommand;
 

@@ -16,6 +16,7 @@ const Command *const Commands[] = {
     &EnvCommand,         //
     &InspectCommand,     //
     &ReportCommand,      //
+    &CompareCommand,     //
     &TunedCommand,       //
     &CompileCommand,     //
     &CacheListCommand,   //

@@ -177,6 +177,7 @@ std::string findLibrary(const Layout &Parts, const std::string &Stem,
   for (const std::string &File : {Name, Stem})
     if (std::string Path =
             Parts.find({"lib64/" + File, "lib/" + File, "nvvm/lib64/" + File,
+                        "extras/CUPTI/lib64/" + File,
                         std::string(DebianLibraries) + '/' + File});
         !Path.empty())
       return Path;
@@ -227,6 +228,7 @@ Status inspectRoot(Toolkit &Kit, unsigned RequiredMajor) {
   Kit.NvJitLink = findLibrary(Parts, "libnvJitLink.so", Kit.Major);
   Kit.Nvrtc = findLibrary(Parts, "libnvrtc.so", Kit.Major);
   Kit.Nvvm = findLibrary(Parts, "libnvvm.so", NvvmAbiVersion);
+  Kit.Cupti = findLibrary(Parts, "libcupti.so", Kit.Major);
   return {};
 }
 

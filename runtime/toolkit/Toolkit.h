@@ -24,7 +24,7 @@ struct Toolkit {
   std::string Ptxas;
   std::string Nvcc;
   /// For dlopen: a path in the toolkit, else the name for the loader to find.
-  std::string NvJitLink, Nvrtc, Nvvm;
+  std::string NvJitLink, Nvrtc, Nvvm, Cupti;
 };
 
 /// Whether the environment names a root or a libdevice, usable or not.

@@ -1,0 +1,134 @@
+#include "compare/Sampler.h"
+
+#include "format/Wire.h"
+#include "report/Report.h"
+
+namespace proteus::compare {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Every launch of a kernel is replayed until that has taken this long.
+constexpr Seconds TimeForAllLaunches = 50ms;
+/// How long a replay waits for earlier work, beyond what that is known to take.
+/// Once work has been found to wait for the program, there is likely more of
+/// it.
+constexpr Seconds Patience = 5s, PatienceWhenBlocked = 100ms;
+constexpr Seconds LargestBacklog = 60s;
+
+/// Gives 1, 2, 3, 8, 17, 36, 73 and so on. Powers of two would always meet the
+/// same half of a program that alternates between two buffers.
+uint64_t nextSample(uint64_t Launch) {
+  return Launch < 3 ? Launch + 1 : (Launch * 2) + 1 + (Launch % 2);
+}
+
+Expected<Behavior> analyze(const ObservedLaunch &Observed) {
+  const Artifact &Built = Observed.Analyze(RequestKind::Behavior);
+  if (std::optional<Behavior> Found = wire::decode<Behavior>(Built.Object))
+    return std::move(*Found);
+  return Failure{"it cannot be analyzed (" + Built.Declined + ")"};
+}
+
+} // namespace
+
+Sampler::KernelState &Sampler::stateOf(const ObservedLaunch &Observed) {
+  auto [Entry, IsNew] = Kernels.try_emplace(&Observed.Record);
+  if (IsNew) {
+    const char *Symbol = "";
+    if (Observed.Aot.Cuda.cuFuncGetName)
+      Observed.Aot.Cuda.cuFuncGetName(&Symbol, Observed.Aot.Function);
+    Entry->second.Index =
+        Parts.Journal.addKernel({Symbol, Observed.Record.name()});
+  }
+  return Entry->second;
+}
+
+bool Sampler::isSampled(const KernelState &Kernel,
+                        VariantState &Variant) const {
+  const bool Due = ++Variant.Launches == Variant.NextSample;
+  if (Due)
+    Variant.NextSample = nextSample(Variant.Launches);
+  return !Kernel.Settled &&
+         (Due || (!WasBlocked && Kernel.Reasons.empty() &&
+                  Kernel.TimeInReplays < TimeForAllLaunches));
+}
+
+void Sampler::skip(KernelState &Kernel, std::string_view Reason) {
+  if (Kernel.Reasons.contains(Reason))
+    return;
+  Finding Skipped;
+  Skipped.Kernel = Kernel.Index;
+  Skipped.Launch = Kernel.Launches;
+  Skipped.Reason = *Kernel.Reasons.emplace(Reason).first;
+  Parts.Journal.addFinding(std::move(Skipped));
+}
+
+std::optional<bool> Sampler::sample(const ObservedLaunch &Observed,
+                                    KernelState &Kernel, Timing Label) {
+  if (!Kernel.Analysis)
+    Kernel.Analysis = analyze(Observed);
+  const Expected<Behavior> &Analysis = *Kernel.Analysis;
+  if (!Analysis) {
+    skip(Kernel, Analysis.message());
+    return std::nullopt;
+  }
+
+  const auto Start = Tracker::Clock::now();
+  Label.Replay = ++Replays;
+  ReplayResult Result =
+      replay(Parts, {Observed, *Analysis, Label,
+                     WasBlocked ? PatienceWhenBlocked
+                                : Patience + std::min(Backlog, LargestBacklog),
+                     Spaces[Observed.Aot.ContextId]});
+  // The first replay also loads code, which says nothing of the later ones.
+  if (Kernel.Launches > 1)
+    Kernel.TimeInReplays += Tracker::Clock::now() - Start;
+  WasBlocked = Result.WasBusy || Result.StillRunning;
+  Backlog = {};
+  if (Result.Launched && !Result.StillRunning)
+    Kernel.LaunchTime = Result.OriginalTime;
+  Kernel.Settled =
+      Result.StillRunning || Result.Found.Result == Verdict::Different;
+
+  Result.Found.Kernel = Kernel.Index;
+  Result.Found.Launch = Kernel.Launches;
+  if (Result.Found.Result == Verdict::NotChecked)
+    skip(Kernel, Result.Found.Reason);
+  else
+    Parts.Journal.addFinding(std::move(Result.Found));
+  if (Result.Crashed)
+    Parts.Journal.addProblem("a replay of " + Observed.Record.name() +
+                             " crashed or hung, so the program was ended");
+  Parts.Journal.write();
+  if (Result.Crashed)
+    Parts.exit(EXIT_FAILURE);
+  return Result.Launched;
+}
+
+bool Sampler::observe(const ObservedLaunch &Observed) {
+  Timing Label;
+  {
+    const std::scoped_lock Guard(Parts.Replaying);
+    KernelState &Kernel = stateOf(Observed);
+    ++Kernel.Launches;
+    Label.Kernel = Kernel.Index;
+    if (Observed.Plan.specialized()) {
+      VariantState &State =
+          Kernel.Variants[{Observed.Aot.ContextId, Observed.Plan.Function}];
+      if (State.Number == 0)
+        State.Number = Kernel.Variants.size();
+      Label.Variant = State.Number;
+      if (isSampled(Kernel, State))
+        if (std::optional<bool> Launched = sample(Observed, Kernel, Label))
+          return *Launched;
+    } else {
+      skip(Kernel, Observed.Plan.Fallback);
+    }
+    Backlog += Kernel.LaunchTime;
+  }
+  // A launch blocks when the driver's queue is full, so the lock is not held.
+  const Recorder::Labelled Scope(Label);
+  return execute(Observed.Aot, originalPlan(Observed), Observed.Call);
+}
+
+} // namespace proteus::compare
