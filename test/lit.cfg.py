@@ -45,6 +45,7 @@ features = {
     "cuda": cuda_home,
     "compare": (prefix / "lib/libproteus-compare.so").exists(),
     "build-tree": (prefix / "unit").is_dir(),
+    "sources": (TESTS.parent / "runtime").is_dir(),
     "mpi": shutil.which("mpirun"),
     "openmp": machine.clang_has_library(clang, "libomp.so"),
     "libc++": machine.clang_has_library(clang, "libc++.a"),
