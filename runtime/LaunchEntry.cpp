@@ -5,6 +5,7 @@
 #include "launch/Registry.h"
 #include "launch/Timeline.h"
 #include "program/ProcessServices.h"
+#include "support/OwnStack.h"
 
 using namespace proteus;
 using proteus::abi::Dim3;
@@ -84,12 +85,14 @@ void __proteus_cache_config_set(const void *Stub, int Config) noexcept {
 
 void __proteus_graph_instantiated(void *const *Exec, void *Graph) noexcept {
   guarded([&] {
-    specializeGraph(processServices, static_cast<CUgraphExec>(*Exec),
-                    static_cast<CUgraph>(Graph));
+    onOwnStack([&] {
+      specializeGraph(processServices, static_cast<CUgraphExec>(*Exec),
+                      static_cast<CUgraph>(Graph));
+    });
   });
 }
 
 int __proteus_device_resetting(uint32_t) noexcept {
-  guarded(collectTimes);
+  guarded([] { onOwnStack(collectTimes); });
   return 0;
 }

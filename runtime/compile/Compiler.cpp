@@ -1,6 +1,7 @@
 #include "compile/Compiler.h"
 
 #include "format/Names.h"
+#include "format/Reasons.h"
 #include "format/Version.h"
 #include "format/Wire.h"
 #include "support/Files.h"
@@ -22,6 +23,19 @@ std::string fileName(std::string_view Function) {
   std::erase_if(Name,
                 [](char C) { return C != '_' && !std::isalnum(C & 0xff); });
   return Name.empty() ? "function" : Name;
+}
+
+CompileLimits limitsFor(const CompileRequest &Request, const Options &Opts) {
+  const std::chrono::seconds Time(Opts.CompileMaxSeconds);
+  // A source module has no ahead-of-time code to fall back on.
+  if (!Request.Source.empty())
+    return {std::max(Time, CompileLimits().CpuTime)};
+  return {Time, Opts.CompileMaxMemory};
+}
+
+Digest identityWithLimits(const Digest &Id, const Options &Opts) {
+  return sha256(toHex(Id) + " " + std::to_string(Opts.CompileMaxSeconds) + " " +
+                std::to_string(Opts.CompileMaxMemory));
 }
 
 } // namespace
@@ -46,11 +60,23 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   Digest Id = sha256(requestIdentity(Request));
   Label.Target = Request.Target;
   bool FromDisk = true;
+  // That a compile was given up is kept under a key that includes the limits.
+  std::optional<CacheEntry> GivenUp;
   auto Compile = [&]() -> Expected<CacheEntry> {
+    const Digest WithLimits = identityWithLimits(Id, Opts);
+    if (Persistent && (GivenUp = Cache.load(WithLimits)))
+      return Failure{};
     Expected<Artifact> Built = compile(Request, Label, Id);
     if (!Built)
       return Built.failure();
     FromDisk = false;
+    if (Built->Declined == reason::CompileTooLong ||
+        Built->Declined == reason::CompileTooLarge) {
+      GivenUp = CacheEntry{Label, wire::encode(*Built)};
+      if (Persistent)
+        Cache.store(WithLimits, *GivenUp);
+      return Failure{};
+    }
     Label.Registers = Built->Registers;
     Label.SpillBytes = Built->SpillBytes;
     return CacheEntry{Label, wire::encode(*Built)};
@@ -58,6 +84,8 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   bool UseDisk = Persistent && !wantsListings();
   Expected<CacheEntry> Entry =
       UseDisk ? Cache.loadOrBuild(Id, Compile) : Compile();
+  if (GivenUp)
+    return unpack(*GivenUp, FromDisk, Id, Start);
   if (!Entry)
     return Entry.failure();
   if (Persistent && !UseDisk)
@@ -112,11 +140,16 @@ Expected<Artifact> Compiler::compile(const CompileRequest &Request,
   }
 
   Clock::time_point Start = Clock::now();
-  Expected<CompileResult> Result = Helpers.run(Job);
+  Expected<CompileResult> Result = Helpers.run(Job, limitsFor(Request, Opts));
   if (Result)
     show(*Result, Label, Id, Start);
   if (Result && Result->Error.empty())
     return std::move(Result->Built);
+  if (Result && !Result->Built.Declined.empty() && Request.Source.empty()) {
+    Result->Built.Warning =
+        Label.Name + " is not specialized: " + Result->Error;
+    return std::move(Result->Built);
+  }
   std::string Cause = Result ? Result->Error : Result.message();
   // A mistake in a source module is the user's own, and needs no report.
   if (Request.Source.empty() && !Cause.starts_with("cannot run"))

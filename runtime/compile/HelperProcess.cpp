@@ -186,7 +186,11 @@ Reply HelperProcess::ask(std::string_view Message,
   }
   std::optional<CompileResult> Result = wire::decode<CompileResult>(
       std::string_view(Received).substr(sizeof Size));
-  return Result ? Reply{Outcome::Answered, std::move(*Result)} : died();
+  if (!Result)
+    return died();
+  if (!Result->Error.empty())
+    Result->Built = {};
+  return {Outcome::Answered, std::move(*Result)};
 }
 
 Reply HelperProcess::died() const {

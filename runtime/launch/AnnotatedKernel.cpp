@@ -7,6 +7,7 @@
 #include "format/Reasons.h"
 #include "launch/LaunchObserver.h"
 #include "launch/Timeline.h"
+#include "support/OwnStack.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
@@ -151,7 +152,7 @@ AnnotatedKernel::Binding AnnotatedKernel::makeBinding(const Driver &Cuda,
   Binding *Bound = Shared.enabled() ? bound() : nullptr;
   LaunchPlan Plan;
   if (!Bound || !Bound->Recent || !Bound->Recent->find(L, Plan))
-    return launchAfresh(L);
+    return onOwnStack([&] { return launchAfresh(L); });
   bool Executed = execute(*Bound->Aot, Plan, L);
   count(Plan, Executed);
   return Executed;

@@ -1,5 +1,7 @@
 #include "launch/Registry.h"
 
+#include "support/OwnStack.h"
+
 namespace proteus {
 namespace {
 
@@ -82,7 +84,7 @@ void releaseKernels(const void *Released) {
     return nullptr;
   if (AnnotatedKernel *Current = Known->Current)
     return Current;
-  Services &Shared = GetServices();
+  Services &Shared = *onOwnStack([&] { return &GetServices(); });
   auto Lock = lockRuntime();
   if (!Known->Current && !Known->Payloads.empty())
     Known->Current = makeKernel(Shared, Stub, *Known);

@@ -4,8 +4,8 @@
 // RUN: %cc -O2 %s %link -o program
 //
 // However few descriptors are left, the compile works or the cause is named.
-// RUN: for left in {0..16}; do rm -rf .proteus; ./program files $left 2> log; \
-// RUN:   not grep -v 'out of file descriptors, so raise `ulimit -n`' log; cat log >> all; done
+// RUN: for left in {0..16}; do rm -rf .proteus; ./program files $left 2> log || exit; \
+// RUN:   not grep -v 'out of file descriptors, so raise `ulimit -n`' log || exit; cat log >> all; done
 // RUN: grep -q 'cannot compile twice: cannot run .*Too many open files' all && count 0 < log
 //
 // RUN: rm -r .proteus && ./program processes 2>&1 | FileCheck %s --check-prefix=PROCESSES
