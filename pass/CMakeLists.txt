@@ -19,6 +19,7 @@ add_library(ProteusPass MODULE
   ir/Plugin.cpp
   ir/PtxasFlags.cpp
   frontend/Select.cpp
+  frontend/Signatures.cpp
   frontend/Slots.cpp
   ir/Recursion.cpp
   ir/Weaken.cpp)

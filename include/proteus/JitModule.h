@@ -31,6 +31,7 @@ public:
 
   /// Counts a call, and gives the address for it.
   void *enter() const;
+  void *address() const { return Address; }
 
 private:
   std::shared_ptr<const HostCode> Owner;
@@ -46,12 +47,14 @@ template <typename Signature> class FunctionHandle;
 template <typename R, typename... ArgTs> class FunctionHandle<R(ArgTs...)> {
 public:
   explicit FunctionHandle(detail::HostFunction Function)
-      : Function(std::move(Function)) {}
+      : FuncPtr(Function.address()), Function(std::move(Function)) {}
 
   R run(ArgTs... Args) const {
     return reinterpret_cast<R (*)(ArgTs...)>(Function.enter())(
         std::forward<ArgTs>(Args)...);
   }
+
+  void *FuncPtr;
 
 private:
   detail::HostFunction Function;
@@ -94,6 +97,16 @@ public:
     return KernelHandle<Signature>(findKernel(Name));
   }
 
+  /// These addresses are valid while the module or a copy of it lives.
+  void *getFunctionAddress(const std::string &Name) const;
+  /// Gives a CUkernel.
+  void *getKernelAddress(const std::string &Name) const;
+  /// \p Address comes from getKernelAddress(). \p Args points to each argument.
+  DispatchResult launch(void *Address, LaunchDims Grid, LaunchDims Block,
+                        void **Args, std::size_t SharedBytes = 0,
+                        void *Stream = nullptr) const;
+  TargetModelType getTargetModel() const;
+
 protected:
   explicit JitModule(std::shared_ptr<detail::ModuleState> State)
       : State(std::move(State)) {}
@@ -102,6 +115,8 @@ protected:
   std::shared_ptr<detail::ModuleState> State;
 
 private:
+  friend struct detail::Untyped;
+
   detail::HostFunction findFunction(const std::string &Name) const;
   Kernel findKernel(const std::string &Name) const;
 };

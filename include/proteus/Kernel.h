@@ -4,6 +4,7 @@
 #define PROTEUS_KERNEL_H
 
 #include <proteus/Error.h>
+#include <proteus/JitFuncAttribute.h>
 
 #include <array>
 #include <cstddef>
@@ -29,32 +30,32 @@ class LaunchResult {
   using IfEnum = std::enable_if_t<std::is_enum<T>::value, int>;
 
 public:
-  constexpr explicit LaunchResult(int Code = 0) : Code(Code) {}
+  constexpr explicit LaunchResult(int Code = 0) : Ret(Code) {}
 
-  constexpr operator int() const { return Code; }
+  constexpr operator int() const { return Ret; }
   template <typename T, IfEnum<T> = 0> constexpr operator T() const {
-    return static_cast<T>(Code);
+    return static_cast<T>(Ret);
   }
 
   // Without these, some compilers cannot choose between the two conversions.
   template <typename T, IfEnum<T> = 0>
   friend constexpr bool operator==(LaunchResult Result, T Other) {
-    return Result.Code == static_cast<int>(Other);
+    return Result.Ret == static_cast<int>(Other);
   }
   template <typename T, IfEnum<T> = 0>
   friend constexpr bool operator!=(LaunchResult Result, T Other) {
-    return Result.Code != static_cast<int>(Other);
+    return Result.Ret != static_cast<int>(Other);
   }
 
-private:
-  int Code;
+  int Ret;
 };
 
-enum class JitFuncAttribute { MaxDynamicSharedMemorySize };
+using DispatchResult = LaunchResult;
 
 namespace detail {
 
 struct LoadedKernel;
+struct Untyped;
 
 /// The arguments of one launch.
 struct ArgumentList {
@@ -103,6 +104,8 @@ public:
   void *handle() const;
 
 private:
+  friend struct detail::Untyped;
+
   std::shared_ptr<const detail::LoadedKernel> Loaded;
 };
 

@@ -22,6 +22,7 @@ namespace proteus {
   X(cuDevicePrimaryCtxRetain)                                                  \
   X(cuDriverGetVersion)                                                        \
   X(cuEventCreate)                                                             \
+  X(cuEventDestroy)                                                            \
   X(cuEventElapsedTime)                                                        \
   X(cuEventQuery)                                                              \
   X(cuEventRecord)                                                             \
@@ -62,6 +63,7 @@ namespace proteus {
   X(cuStreamIsCapturing)                                                       \
   X(cuStreamQuery)                                                             \
   X(cuStreamSynchronize)                                                       \
+  X(cuStreamWaitEvent)                                                         \
   X(cuThreadExchangeStreamCaptureMode)
 
 struct Driver {

@@ -8,4 +8,10 @@ proteus_add_part(modules
     Instance.cpp
     LLVMIRJitModule.cpp
     Module.cpp
-    Wrapper.cpp)
+    ModulePayloads.cpp
+    Untyped.cpp
+    Wrapper.cpp
+  WITH_CUDA
+    Planning.cpp
+  WITHOUT_CUDA
+    NoPlanning.cpp)

@@ -33,7 +33,7 @@ using Tools = std::array<std::string, 3>;
 struct KeptBuild {
   Tools MadeWith;
   Dependencies Files;
-  std::string Code;
+  ModuleCode Code;
 
   bool suits(const Tools &Present) const {
     auto Agree = [](const std::string &Now, const std::string &Then) {
@@ -77,7 +77,7 @@ Digest keyOf(const CppSource &Source, const std::string &Arch) {
   wire::Writer Fields;
   Fields(std::string_view("C++ module"), std::string_view(buildId()),
          Source.Target, Source.Backend, Source.Code, Source.ExtraArgs, Arch,
-         processServices().options().OptLevel);
+         processServices().options().OptLevel, embedsEveryKernel(Source));
   for (const char *Variable : CompilerVariables)
     Fields(std::string(environmentValue(Variable)));
   if (contains(join(Source.ExtraArgs, " "), "=native")) {
@@ -91,14 +91,14 @@ Digest keyOf(const CppSource &Source, const std::string &Arch) {
 
 } // namespace
 
-std::string buildCpp(const CppSource &Source, const std::string &Name) {
+ModuleCode buildCpp(const CppSource &Source, const std::string &Name) {
   const std::string Arch = archToAdd(Source);
   const Tools Present = presentTools(Source);
   const Digest Key = keyOf(Source, Arch);
   const ModuleRecord Record(Name);
 
   std::vector<KeptBuild> Builds;
-  std::optional<std::string> Compiled;
+  std::optional<ModuleCode> Compiled;
   auto Compile = [&]() -> Expected<CacheEntry> {
     auto Start = ModuleRecord::Clock::now();
     CompileInputs Inputs;

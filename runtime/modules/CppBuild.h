@@ -6,7 +6,7 @@
 namespace proteus {
 
 /// The cubin or shared library for \p Source, from the disk cache if it can.
-std::string buildCpp(const CppSource &Source, const std::string &Name);
+ModuleCode buildCpp(const CppSource &Source, const std::string &Name);
 
 } // namespace proteus
 

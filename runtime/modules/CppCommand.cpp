@@ -1,10 +1,12 @@
 #include "modules/CppCommand.h"
 
-#include "modules/Module.h"
+#include "format/Wire.h"
 #include "program/ProcessServices.h"
 #include "program/SourceText.h"
 #include "program/Throw.h"
+#include "support/Cancellation.h"
 #include "support/Files.h"
+#include "support/Install.h"
 #include "support/Subprocess.h"
 #include "support/Text.h"
 
@@ -18,8 +20,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+constexpr const char *AnnotateAllFlag = "-force-proteus-jit-annotate-all";
+
 struct Paths {
-  std::string Source, Output, Headers;
+  std::string Source, Output, Headers, Signatures;
 };
 
 void append(Words &Command, const Words &More) {
@@ -92,6 +96,19 @@ Words clangFlags(const CppSource &Source, const std::string &Arch,
   return Flags;
 }
 
+Words pluginFlags(const CppSource &Source, const Paths &Files) {
+  Words Flags{"-fpass-plugin=" + installedPath("lib/libProteusPass.so"),
+              "-fno-crash-diagnostics", "-mllvm",
+              std::string("-") + SignaturesOption + '=' + Files.Signatures};
+  if (embedsEveryKernel(Source))
+    append(Flags, {"-mllvm", AnnotateAllFlag});
+  // The loader takes the library that is running us for this one.
+  if (Source.Target == TargetModelType::HOST_CUDA)
+    append(Flags, {"-L" + installedPath("lib"),
+                   "-Wl,--push-state,--as-needed,-lproteus,--pop-state"});
+  return Flags;
+}
+
 Words nvccFlags(const CppSource &Source, const std::string &Arch,
                 const Paths &Files) {
   const Toolkit &Kit = *orThrow(wholeToolkit());
@@ -120,6 +137,33 @@ Words nvccFlags(const CppSource &Source, const std::string &Arch,
       !contains(environmentValue("NVCC_CCBIN"), "clang"))
     Flags.emplace_back("-Xcompiler=-fno-gnu-unique");
   return Flags;
+}
+
+ProgramOutput run(const Words &Command, const std::string &Name) {
+  processServices().log().debug(Name + ": " + join(Command, " "));
+  return orThrow(runProgram(Command));
+}
+
+/// Any Clang can compile a module, but only one can load the plugin.
+ProgramOutput runWithPlugin(const Words &Command, const Words &PluginFlags,
+                            const std::string &Name) {
+  Words Whole = Command;
+  append(Whole, PluginFlags);
+  ProgramOutput First = run(Whole, Name);
+  // "1 error generated" shows that Clang got as far as a mistake in the source.
+  if (First.Status == 0 || isCancelled() ||
+      contains(First.Output, "error generated") ||
+      contains(First.Output, "errors generated"))
+    return First;
+  ProgramOutput Second = run(Command, Name);
+  if (Second.Status == 0)
+    processServices().log().warn(
+        "module plugin",
+        Command[0] + " cannot use the plugin, so the kernels of source modules "
+                     "are not specialized; set PROTEUS_CLANGXX_BIN to a Clang "
+                     "22 that has LLVM "
+                     "as a shared library");
+  return Second;
 }
 
 /// Reads Clang's list: a path a line, with a backslash before `\` and `"`.
@@ -206,7 +250,8 @@ void noteInputs(const CppSource &Source, Words SearchPath,
   noteFiles(Args, Inputs);
   const std::string Given = join(Inputs.Flags, " ");
   std::erase_if(SearchPath, [&](const std::string &Folder) {
-    return isSystemFolder(Folder) && !contains(Given, Folder);
+    return (isSystemFolder(Folder) || Folder == installedPath("include")) &&
+           !contains(Given, Folder);
   });
   // GCC's list goes unread where it is translated.
   append(SearchPath, includeFolders(Inputs.Flags));
@@ -246,22 +291,31 @@ std::string archToAdd(const CppSource &Source) {
   return moduleArch();
 }
 
-std::string runCompiler(const CppSource &Source, const std::string &Arch,
-                        const std::string &Name, CompileInputs &Inputs) {
+bool specializesEveryKernel(const CppSource &Source) {
+  const Options &Opts = processServices().options();
+  return Source.Target != TargetModelType::HOST &&
+         (Opts.Auto || Opts.Tune || hasArgument(Source, {AnnotateAllFlag}));
+}
+
+ModuleCode runCompiler(const CppSource &Source, const std::string &Arch,
+                       const std::string &Name, CompileInputs &Inputs) {
   bool IsClang = Source.Backend == CppJitCompilerBackend::Clang;
   std::string File =
       Source.Target == TargetModelType::HOST ? "module.cpp" : "module.cu";
   TemporaryFolder Scratch = orThrow(TemporaryFolder::create());
   Paths Files{Scratch.path() + '/' + File, Scratch.path() + "/output",
-              Scratch.path() + "/headers"};
+              Scratch.path() + "/headers", Scratch.path() + "/signatures"};
   orThrow(writeFile(Files.Source, lineDirective(File) + Source.Code + '\n'));
 
   Words Command{orThrow(findCompiler(Source.Backend)), Files.Source, "-o",
                 Files.Output};
   append(Command, (IsClang ? clangFlags : nvccFlags)(Source, Arch, Files));
   append(Command, Source.ExtraArgs);
-  processServices().log().debug(Name + ": " + join(Command, " "));
-  ProgramOutput Ran = orThrow(runProgram(Command));
+  append(Command, {"-I", installedPath("include")});
+  ProgramOutput Ran =
+      IsClang && Source.Target != TargetModelType::HOST
+          ? runWithPlugin(Command, pluginFlags(Source, Files), Name)
+          : run(Command, Name);
   Words SearchPath = takeSearchPath(Ran.Output);
   if (Ran.Status != 0)
     throw Error(ErrorKind::Compiler,
@@ -284,7 +338,12 @@ std::string runCompiler(const CppSource &Source, const std::string &Arch,
     return Path == File || Path.starts_with(Scratch.path());
   });
   noteInputs(Source, std::move(SearchPath), Inputs);
-  return std::move(*Built);
+  ModuleCode Made{std::move(*Built)};
+  if (Expected<std::string> Listed = readFile(Files.Signatures))
+    Made.Signatures =
+        wire::decode<std::vector<KernelSignature>>(*Listed).value_or(
+            Made.Signatures);
+  return Made;
 }
 
 } // namespace proteus

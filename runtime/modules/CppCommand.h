@@ -3,6 +3,7 @@
 #ifndef PROTEUS_MODULES_CPPCOMMAND_H
 #define PROTEUS_MODULES_CPPCOMMAND_H
 
+#include "modules/Module.h"
 #include "program/Dependencies.h"
 #include "proteus/CppJitModule.h"
 #include "support/Expected.h"
@@ -28,10 +29,20 @@ Expected<std::string> findCompiler(CppJitCompilerBackend Backend);
 /// arguments name one.
 std::string archToAdd(const CppSource &Source);
 
+/// Whether kernels without an annotation are to be specialized too.
+bool specializesEveryKernel(const CppSource &Source);
+
+/// Whether they get a payload. In a cubin it waits to be asked for, but a
+/// shared library's own launches would use it.
+inline bool embedsEveryKernel(const CppSource &Source) {
+  return Source.Target == TargetModelType::CUDA ||
+         specializesEveryKernel(Source);
+}
+
 /// Gives a cubin or a shared library, and fills \p Inputs. Throws with the
 /// compiler's output.
-std::string runCompiler(const CppSource &Source, const std::string &Arch,
-                        const std::string &Name, CompileInputs &Inputs);
+ModuleCode runCompiler(const CppSource &Source, const std::string &Arch,
+                       const std::string &Name, CompileInputs &Inputs);
 
 } // namespace proteus
 

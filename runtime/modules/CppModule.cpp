@@ -52,7 +52,29 @@ void openCudart() {
 
 } // namespace
 
-std::string CppModule::build() const { return buildCpp(Source, Name); }
+ModuleCode CppModule::build() const { return buildCpp(Source, Name); }
+
+std::vector<KernelSignature> CppModule::findSignatures() const {
+  if (Source.Backend != CppJitCompilerBackend::Nvcc ||
+      !findCompiler(CppJitCompilerBackend::Clang))
+    return {};
+  // Clang gets those of nvcc's arguments that can change a declaration.
+  CppSource ForClang{
+      TargetModelType::CUDA, Source.Code, {}, CppJitCompilerBackend::Clang};
+  bool IsValue = false;
+  for (const std::string &Arg : Source.ExtraArgs) {
+    bool IsFlag = Arg.starts_with("-D") || Arg.starts_with("-U") ||
+                  Arg.starts_with("-I") || Arg.starts_with("-std=");
+    if (IsFlag || IsValue)
+      ForClang.ExtraArgs.push_back(Arg);
+    IsValue = IsFlag && Arg.size() == 2;
+  }
+  try {
+    return buildCpp(ForClang, Name).Signatures;
+  } catch (const Error &) {
+    return {};
+  }
+}
 
 std::shared_ptr<const detail::HostCode>
 CppModule::load(const std::string &Built) const {

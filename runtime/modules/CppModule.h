@@ -17,7 +17,11 @@ protected:
   const CppSource Source;
 
 private:
-  std::string build() const override;
+  ModuleCode build() const override;
+  std::vector<KernelSignature> findSignatures() const override;
+  bool plansEveryKernel() const override {
+    return specializesEveryKernel(Source);
+  }
   std::shared_ptr<const detail::HostCode>
   load(const std::string &Built) const override;
 };

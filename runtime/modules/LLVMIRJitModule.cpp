@@ -42,7 +42,7 @@ private:
     return Request;
   }
 
-  std::string build() const override {
+  ModuleCode build() const override {
     EntryLabel Label;
     Label.Name = Name;
     Label.Kind = "module";
@@ -61,7 +61,7 @@ private:
       ModuleRecord(Name).countHit();
     else
       ModuleRecord(Name).countCompile(Result->Milliseconds);
-    return std::move(Result->Built.Object);
+    return {std::move(Result->Built.Object)};
   }
 
   std::shared_ptr<const detail::HostCode>

@@ -1,6 +1,7 @@
 #include "program/Device.h"
 
 #include "driver/Driver.h"
+#include "program/LaunchAttributes.h"
 #include "toolkit/SharedLibrary.h"
 
 namespace proteus::device {
@@ -120,16 +121,56 @@ Status setMaxSharedBytes(void *Kernel, int Bytes) {
       "cuKernelSetAttribute");
 }
 
-int launch(void *Kernel, LaunchDims Grid, LaunchDims Block,
-           unsigned SharedBytes, void *Stream, void **Args) {
+int launch(void *Kernel, const KernelLaunch &Wanted) {
+  LaunchAttributes Attributes(Wanted);
+  // Too much must stay too much, for the driver to refuse.
+  auto Shared =
+      static_cast<unsigned>(std::min<size_t>(Wanted.SharedBytes, INT32_MAX));
+  const CUlaunchConfig Config{Wanted.Grid.X,
+                              Wanted.Grid.Y,
+                              Wanted.Grid.Z,
+                              Wanted.Block.X,
+                              Wanted.Block.Y,
+                              Wanted.Block.Z,
+                              Shared,
+                              static_cast<CUstream>(Wanted.Stream),
+                              Attributes.list().data(),
+                              static_cast<unsigned>(Attributes.list().size())};
   auto Launch = [&] {
-    return Driver::get()->cuLaunchKernel(
-        static_cast<CUfunction>(Kernel), Grid.X, Grid.Y, Grid.Z, Block.X,
-        Block.Y, Block.Z, SharedBytes, static_cast<CUstream>(Stream), Args,
-        nullptr);
+    return Driver::get()->cuLaunchKernelEx(
+        &Config, static_cast<CUfunction>(Kernel), Wanted.Args, nullptr);
   };
   CUresult Result = Launch();
   return lacksContext(Result) && ensureContext() ? Launch() : Result;
+}
+
+int orderStreams(void *Earlier, void *Later) {
+  if (!ensureContext())
+    return CUDA_ERROR_INVALID_CONTEXT;
+  const Driver &Cuda = *Driver::get();
+  // A graph cannot wait for work outside it.
+  for (void *Stream : {Earlier, Later})
+    if (CUstreamCaptureStatus State{};
+        Cuda.cuStreamIsCapturing(static_cast<CUstream>(Stream), &State) !=
+            CUDA_SUCCESS ||
+        State != CU_STREAM_CAPTURE_STATUS_NONE)
+      return CUDA_SUCCESS;
+  CUevent Event = nullptr;
+  CUresult Result = Cuda.cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING);
+  if (Result != CUDA_SUCCESS)
+    return Result;
+  Result = Cuda.cuEventRecord(Event, static_cast<CUstream>(Earlier));
+  if (Result == CUDA_SUCCESS)
+    Result = Cuda.cuStreamWaitEvent(static_cast<CUstream>(Later), Event, 0);
+  Cuda.cuEventDestroy(Event);
+  return Result;
+}
+
+std::string errorName(int Result) {
+  const char *Name = nullptr;
+  if (const Expected<Driver> &Cuda = Driver::get())
+    Cuda->cuGetErrorName(static_cast<CUresult>(Result), &Name);
+  return Name ? Name : "an unknown error";
 }
 
 } // namespace proteus::device

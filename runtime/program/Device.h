@@ -4,7 +4,7 @@
 #ifndef PROTEUS_PROGRAM_DEVICE_H
 #define PROTEUS_PROGRAM_DEVICE_H
 
-#include "proteus/Kernel.h"
+#include "program/KernelLaunch.h"
 #include "support/Expected.h"
 
 #include <optional>
@@ -30,9 +30,14 @@ std::optional<std::vector<size_t>> parameterSizes(void *Kernel);
 Expected<int> maxBlockSize(void *Kernel);
 Status setMaxSharedBytes(void *Kernel, int Bytes);
 
-/// Gives a CUresult.
-int launch(void *Kernel, LaunchDims Grid, LaunchDims Block,
-           unsigned SharedBytes, void *Stream, void **Args);
+/// These two give a CUresult.
+int launch(void *Kernel, const KernelLaunch &Wanted);
+/// Makes \p Later wait for the work that is now in the stream \p Earlier,
+/// unless either is being captured into a graph.
+int orderStreams(void *Earlier, void *Later);
+
+/// Such as "CUDA_ERROR_INVALID_VALUE".
+std::string errorName(int Result);
 
 } // namespace proteus::device
 

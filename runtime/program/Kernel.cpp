@@ -1,22 +1,12 @@
 #include "program/Device.h"
 #include "program/LoadedKernel.h"
-#include "program/ModuleRecord.h"
 #include "program/Throw.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <climits>
 #include <span>
 
 namespace proteus {
-
-struct detail::LoadedKernel {
-  std::shared_ptr<const void> Owner;
-  void *Handle;
-  std::optional<std::vector<size_t>> ParameterSizes;
-  std::string Name;
-  ModuleRecord Record;
-};
 
 namespace {
 
@@ -30,13 +20,21 @@ std::string describe(std::span<const size_t> Sizes) {
 } // namespace
 
 Kernel makeKernel(std::shared_ptr<const void> Owner, void *Handle,
-                  const std::string &Name, const std::string &Module) {
+                  const std::string &Name, const std::string &Module,
+                  KernelPlanner *Planner) {
   if (!Handle)
     throwInvalid(Module + " has no kernel '" + Name +
                  "'; unless a kernel is extern \"C\", its name is mangled");
   return Kernel(std::make_shared<detail::LoadedKernel>(detail::LoadedKernel{
       std::move(Owner), Handle, device::parameterSizes(Handle), Name,
-      ModuleRecord(Module)}));
+      ModuleRecord(Module), Planner}));
+}
+
+int detail::LoadedKernel::launch(const KernelLaunch &Wanted) const {
+  Record.countCall();
+  if (Planner && Planner->launch(Wanted))
+    return 0;
+  return device::launch(Handle, Wanted);
 }
 
 LaunchResult Kernel::launchList(LaunchDims Grid, LaunchDims Block,
@@ -48,11 +46,8 @@ LaunchResult Kernel::launchList(LaunchDims Grid, LaunchDims Block,
     throwInvalid("the kernel " + Loaded->Name + " takes arguments of " +
                  describe(*Loaded->ParameterSizes) + " bytes, but was given " +
                  describe(Sizes));
-  Loaded->Record.countCall();
-  // Too much must stay too much, for the driver to refuse.
-  auto Shared = static_cast<unsigned>(std::min<size_t>(SharedBytes, INT_MAX));
   return LaunchResult(
-      device::launch(Loaded->Handle, Grid, Block, Shared, Stream, Args.Values));
+      Loaded->launch({Grid, Block, SharedBytes, Stream, Args.Values}));
 }
 
 void Kernel::setFuncAttribute(JitFuncAttribute, int Value) const {
@@ -60,6 +55,8 @@ void Kernel::setFuncAttribute(JitFuncAttribute, int Value) const {
     throwInvalid("the kernel " + Loaded->Name + " cannot have " +
                  std::to_string(Value) +
                  " bytes of dynamic shared memory: " + Set.message());
+  if (Loaded->Planner)
+    Loaded->Planner->noteAttributeChange();
 }
 
 void *Kernel::handle() const { return Loaded->Handle; }

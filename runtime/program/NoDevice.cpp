@@ -23,9 +23,9 @@ Expected<void *> device::findKernel(void *, const std::string &) { refuse(); }
 std::optional<std::vector<size_t>> device::parameterSizes(void *) { refuse(); }
 Expected<int> device::maxBlockSize(void *) { refuse(); }
 Status device::setMaxSharedBytes(void *, int) { refuse(); }
-int device::launch(void *, LaunchDims, LaunchDims, unsigned, void *, void **) {
-  refuse();
-}
+int device::launch(void *, const KernelLaunch &) { refuse(); }
+int device::orderStreams(void *, void *) { refuse(); }
+std::string device::errorName(int) { refuse(); }
 void driverlink::open(const LinkSource &, BackendRun &) { refuse(); }
 void driverlink::link(const LinkSource &, BackendRun &) { refuse(); }
 

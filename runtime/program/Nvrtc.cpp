@@ -7,6 +7,7 @@
 #include "program/Flags.h"
 #include "program/ProcessServices.h"
 #include "program/Throw.h"
+#include "support/Cancellation.h"
 #include "support/Files.h"
 #include "support/Json.h"
 
@@ -45,6 +46,8 @@ struct Api {
   Imported<void *> GetPchStatus{Library, "nvrtcGetPCHCreateStatus"};
   Imported<void *, size_t *> GetHeapNeed{Library,
                                          "nvrtcGetPCHHeapSizeRequired"};
+  Imported<void *, int (*)(void *, void *), const void *> SetFlowCallback{
+      Library, "nvrtcSetFlowCallback"};
   Imported<size_t> SetHeapSize{Library, "nvrtcSetPCHHeapSize"};
 };
 
@@ -94,6 +97,13 @@ void compileOnce(const ProgramSource &Source,
   for (const std::string &Expression : NameExpressions)
     if (api().AddName(Run.Handle.get(), Expression.c_str()) != 0)
       throwInvalid("NVRTC refuses the name expression '" + Expression + "'");
+  if (CancellationFlag)
+    api().SetFlowCallback(
+        Run.Handle.get(),
+        [](void *Flag, void *) -> int {
+          return *static_cast<const std::atomic<bool> *>(Flag);
+        },
+        CancellationFlag);
   PrintedText Printed;
   int Result = api().Compile(Run.Handle.get(), static_cast<int>(Flags.size()),
                              toArgv(Flags).data());

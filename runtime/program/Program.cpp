@@ -1,4 +1,5 @@
 #include "format/Wire.h"
+#include "program/BareCodeCache.h"
 #include "program/Closable.h"
 #include "program/Flags.h"
 #include "program/Link.h"
@@ -109,8 +110,13 @@ void runThroughCache(const ProgramSource &Source, ObjectKind Target,
       Source.Kind != SourceKind::Cpp || nvrtc::canListHeaders(Options);
   std::string Key =
       programKey(Source, Target, NameExpressions, ExtraDigest, Tracked);
+  const bool Bare = dynamic_cast<BareCodeCache *>(&Cache) &&
+                    NameExpressions.empty() && !mayIncludeHeaders(Source) &&
+                    !Options.UseLibdevice;
   if (std::optional<std::string> Value = Cache.get(Key);
-      Value && unseal(*Value, Run)) {
+      Value && (Bare ? !Value->empty() : unseal(*Value, Run))) {
+    if (Bare)
+      Run.Code = std::move(*Value);
     if (Source.Kind == SourceKind::Cpp && Options.Pch)
       Run.Pch = PchStatus::NotAttempted;
     return ModuleRecord(Options.Name).countHit();
@@ -122,7 +128,9 @@ void runThroughCache(const ProgramSource &Source, ObjectKind Target,
   bool ListHeaders = Tracked && mayIncludeHeaders(Source);
   runBackend(Source, Target, NameExpressions, Run,
              ListHeaders ? &Inputs : nullptr);
-  if (ListHeaders && Inputs.Source.empty() && ExtraDigest.empty())
+  if (Bare)
+    Cache.set(Key, Run.Code);
+  else if (ListHeaders && Inputs.Source.empty() && ExtraDigest.empty())
     processServices().log().warn(
         "NVRTC headers",
         "this NVRTC does not tell which headers it reads, so " + Options.Name +
@@ -164,6 +172,8 @@ ObjectCode compileOpen(OpenProgram &Open, ObjectKind Target,
 }
 
 } // namespace
+
+BareCodeCache::~BareCodeCache() = default;
 
 struct detail::ProgramState : Closable<OpenProgram> {
   using Closable::Closable;

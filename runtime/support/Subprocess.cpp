@@ -1,5 +1,6 @@
 #include "support/Subprocess.h"
 
+#include "support/Cancellation.h"
 #include "support/Files.h"
 #include "support/Fork.h"
 #include "support/Options.h"
@@ -13,6 +14,7 @@
 #include <gnu/lib-names.h>
 #include <linux/futex.h>
 #include <list>
+#include <poll.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/auxv.h>
@@ -134,6 +136,24 @@ private:
   posix_spawnattr_t Attributes{};
 };
 
+/// Reads \p Pipe to its end, which a cancellation brings about by killing the
+/// process group \p Group.
+std::string readUnlessCancelled(const Descriptor &Pipe, pid_t Group) {
+  constexpr int CheckMilliseconds = 20;
+  std::string Output;
+  for (std::array<char, 1024> Buffer{}; !isCancelled();) {
+    if (pollfd Wait{Pipe.get(), POLLIN, 0};
+        poll(&Wait, 1, CheckMilliseconds) <= 0)
+      continue;
+    ssize_t Got = read(Pipe.get(), Buffer.data(), Buffer.size());
+    if (Got <= 0)
+      return Output;
+    Output.append(Buffer.data(), Got);
+  }
+  kill(-Group, SIGKILL);
+  return Output;
+}
+
 Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments,
                                    std::vector<int> Files) {
   int Ends[2];
@@ -142,11 +162,14 @@ Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments,
   Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
 
   Files.insert(Files.begin(), {-1, WriteEnd.get(), WriteEnd.get()});
-  Expected<pid_t> Child = Spawner(Files).start(Arguments);
+  Expected<pid_t> Child =
+      Spawner(Files, CancellationFlag ? POSIX_SPAWN_SETPGROUP : 0)
+          .start(Arguments);
   if (!Child)
     return Child.failure();
   WriteEnd = Descriptor();
-  std::string Output = readAll(ReadEnd.get()).value_or("");
+  std::string Output = CancellationFlag ? readUnlessCancelled(ReadEnd, *Child)
+                                        : readAll(ReadEnd.get()).value_or("");
   ReadEnd = Descriptor();
 
   int How = 0;
