@@ -4,6 +4,7 @@ project(proteus VERSION 0.1.0 LANGUAGES C CXX
 
 option(PROTEUS_WERROR "Treat compiler warnings as errors" OFF)
 option(PROTEUS_ENABLE_CUDA "Support CUDA when a toolkit is found" ON)
+option(PROTEUS_BUILD_PYTHON "Build the Python package, with nanobind" OFF)
 option(PROTEUS_BUILD_TESTS "Build what the tests need" OFF)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR
@@ -41,6 +42,9 @@ add_subdirectory(runtime)
 add_subdirectory(pass)
 
 include(runtime/cmake/Package.cmake)
+if(PROTEUS_BUILD_PYTHON)
+  add_subdirectory(runtime/python)
+endif()
 if(PROTEUS_BUILD_TESTS)
   add_subdirectory(test)
   add_subdirectory(examples/benchmarks/cache)

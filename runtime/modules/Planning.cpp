@@ -1,14 +1,15 @@
 #include "modules/Planning.h"
 
-#include "driver/Driver.h"
+#include "launch/Registry.h"
 #include "program/Device.h"
 #include "program/LaunchAttributes.h"
-#include "proteus/ABI.h"
+#include "program/ProcessServices.h"
 
 namespace proteus {
 namespace {
 
-/// It registers like a file of the program, with its own address as the stub.
+/// It registers like a file of the program, with its own address as the stub,
+/// so that the nodes of graphs are specialized too.
 class ModulePlanner final : public KernelPlanner {
 public:
   ModulePlanner(std::shared_ptr<const void> Owner, void *Handle,
@@ -20,27 +21,26 @@ public:
     File = {abi::Version,   static_cast<uint32_t>(Entries.size()),
             Entries.data(), nullptr,
             nullptr,        getFunction};
-    __proteus_register_kernels(&File);
+    registerKernels(File);
+    Annotated = findKernel(this, processServices);
   }
 
   bool launch(const KernelLaunch &Wanted) override {
     LaunchAttributes Attributes(Wanted);
-    struct {
-      LaunchDims Grid, Block;
-      size_t SharedBytes;
-      void *Stream;
-      CUlaunchAttribute *Attributes;
-      size_t Count;
-    } Config{Wanted.Grid,
-             Wanted.Block,
-             Wanted.SharedBytes,
-             Wanted.Stream,
-             Attributes.list().data(),
-             Attributes.list().size()};
-    return __proteus_launch_config(&Config, this, Wanted.Args, 0) != 0;
+    auto ToExtent = [](LaunchDims Dims) {
+      return Extent{Dims.X, Dims.Y, Dims.Z};
+    };
+    Launch L;
+    L.Grid = ToExtent(Wanted.Grid);
+    L.Block = ToExtent(Wanted.Block);
+    L.Args = Wanted.Args;
+    L.SharedBytes = Wanted.SharedBytes;
+    L.Stream = static_cast<CUstream>(Wanted.Stream);
+    L.Attributes = Attributes.list();
+    return Annotated->launch(L);
   }
 
-  void noteAttributeChange() override { __proteus_attribute_set(this); }
+  void noteAttributeChange() override { ++Annotated->preferences().Changes; }
 
 private:
   static int getFunction(void **Function, const void *Stub) {
@@ -56,6 +56,7 @@ private:
   std::vector<std::string> Payloads;
   std::vector<abi::Kernel> Entries;
   abi::KernelFile File{};
+  AnnotatedKernel *Annotated = nullptr;
 };
 
 } // namespace

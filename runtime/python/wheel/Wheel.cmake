@@ -1,0 +1,26 @@
+# What a wheel needs beyond the rules of an install.
+
+install(TARGETS proteus_python LIBRARY DESTINATION .)
+install(FILES ${sources} DESTINATION .)
+foreach(name IN ITEMS proteus proteus-nvcc)
+  install(PROGRAMS wheel/command DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${name})
+endforeach()
+
+# The plugin must use the libraries of the Clang that loads it, but auditwheel
+# would give it private copies of any that it names. So it names none, and is
+# loaded through another plugin, which takes its place.
+get_target_property(libraries ProteusPass LINK_LIBRARIES)
+list(REMOVE_ITEM libraries LLVM ${PROTEUS_CLANG_LIBRARY})
+set_target_properties(ProteusPass PROPERTIES
+  LINK_LIBRARIES "${libraries}" INSTALL_RPATH_USE_LINK_PATH OFF)
+
+add_library(proteus_plugin_loader MODULE wheel/PluginLoader.cpp)
+target_link_libraries(proteus_plugin_loader PRIVATE proteus_llvm ${CMAKE_DL_LIBS})
+target_compile_definitions(proteus_plugin_loader PRIVATE
+  LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING
+  PROTEUS_CLANG_SONAME="libclang-cpp.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}")
+install(CODE [[
+  set(lib $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib)
+  file(RENAME ${lib}/libProteusPass.so ${lib}/libProteusPassBody.so)]])
+install(FILES $<TARGET_FILE:proteus_plugin_loader> DESTINATION lib
+        RENAME libProteusPass.so)

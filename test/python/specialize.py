@@ -1,0 +1,47 @@
+"""A kernel that is written as a string is specialized like any other."""
+# REQUIRES: gpu
+# RUN: %run %python %s > cold && %run %python %s > warm
+# RUN: %gpu grep -q skipped cold || FileCheck %s < cold
+# RUN: %gpu grep -q skipped warm || FileCheck %s --check-prefix=WARM < warm
+# CHECK-DAG: report: annotated{{.*}}: calls=3 specialized=3 variants=2
+# CHECK-DAG: report: named{{.*}}: calls=3 specialized=3 variants=2
+# CHECK-DAG: report: automatic{{.*}} specialized={{[1-9]}}
+# WARM: report: named{{.*}}: calls=3 specialized=3 variants=2 compiled=0 disk_hits=2
+
+import sys
+import time
+
+import proteus
+
+try:
+    import cupy
+except ImportError:
+    print("skipped, since CuPy is not installed")
+    sys.exit()
+
+BODY = """(int *out, int n, int step) {
+  int Sum = 0;
+  for (int I = 0; I < n; ++I) Sum += Table[I % 2] * step;
+  out[threadIdx.x] = Sum;
+}"""
+module = proteus.compile(
+    f"""__device__ int Table[2] = {{1, 3}};
+    __global__ void named{BODY}
+    __global__ void automatic{BODY}
+    __global__ __attribute__((annotate("jit", "n"))) void annotated{BODY}""",
+    "cpp",
+    "cuda",
+)
+out = cupy.zeros(32, "i")
+
+for kernel in module.get_kernel("named", specialize=["n"]), module.get_kernel("annotated"):
+    for n, step in (2, 1), (2, 5), (4, 1):
+        kernel.launch(1, 32, [out, n, step])
+        assert out.tolist() == [2 * n * step] * 32
+
+# The variant comes from a background compile.
+kernel = module.get_kernel("automatic", specialize="auto")
+end = time.monotonic() + 3
+while time.monotonic() < end:
+    kernel.launch(1, 32, [out, 1000, 1])
+    assert out[0] == 2000
