@@ -47,7 +47,7 @@ set_target_properties(proteus PROPERTIES
 install(TARGETS proteus EXPORT proteus LIBRARY DESTINATION lib)
 
 if(PROTEUS_CUDA_MAJOR)
-  target_sources(proteus PRIVATE LaunchEntry.cpp)
+  target_sources(proteus PRIVATE LaunchEntry.cpp MetadataEntry.cpp)
   target_compile_definitions(proteus INTERFACE PROTEUS_ENABLE_CUDA=1)
 else()
   target_sources(proteus PRIVATE HostOnlyEntry.cpp)

@@ -3,6 +3,7 @@
 
 #include "Guarded.h"
 #include "program/ProcessServices.h"
+#include "proteus/KernelMetadata.h"
 
 using namespace proteus;
 using proteus::abi::Dim3;
@@ -30,3 +31,8 @@ void __proteus_attribute_set(const void *) noexcept {}
 void __proteus_cache_config_set(const void *, int) noexcept {}
 void __proteus_graph_instantiated(void *const *, void *) noexcept {}
 int __proteus_device_resetting(uint32_t) noexcept { return 0; }
+
+std::optional<runtime::KernelMetadata>
+runtime::captureKernelMetadata(const void *) {
+  return std::nullopt;
+}

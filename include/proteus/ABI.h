@@ -16,7 +16,7 @@ namespace proteus::abi {
 
 inline constexpr uint32_t Version = 2;
 
-/// Version 1 has the same descriptors, and fewer fields in its payloads.
+/// Version 1 has fewer fields in its payloads, and in KernelFile.
 constexpr bool isSupported(uint32_t Found) {
   return Found >= 1 && Found <= Version;
 }
@@ -70,6 +70,12 @@ struct Kernel {
   uint64_t PayloadSize;
 };
 
+/// A device variable, and what stands for it on the host.
+struct Variable {
+  const void *HostAddress;
+  const char *Name;
+};
+
 struct KernelFile {
   uint32_t Version;
   uint32_t Count;
@@ -78,6 +84,9 @@ struct KernelFile {
   const char *PayloadsBegin, *PayloadsEnd;
   /// cudaGetFuncBySymbol, from the cudart that the file is linked with.
   int (*GetFunction)(void **Function, const void *Stub);
+  // Version 1 ends here.
+  const Variable *Variables;
+  uint64_t VariableCount;
 };
 
 struct Dim3 {

@@ -13,17 +13,19 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
-/// The stub of each kernel by its device name, as cudart is told.
+/// What stands on the host for each kernel and variable, by its device name, as
+/// cudart is told.
 StringMap<Constant *> findStubs(Module &M) {
   StringMap<Constant *> Stubs;
   auto Add = [&](Value *Stub, Value *Name) {
     if (StringRef Text; getConstantStringInfo(Name, Text))
       Stubs[Text] = cast<Constant>(Stub);
   };
-  if (Function *Register = M.getFunction("__cudaRegisterFunction"))
-    for (User *U : Register->users())
-      if (auto *Call = dyn_cast<CallBase>(U))
-        Add(Call->getArgOperand(1), Call->getArgOperand(2));
+  for (StringRef Name : {"__cudaRegisterFunction", "__cudaRegisterVar"})
+    if (Function *Register = M.getFunction(Name))
+      for (User *U : Register->users())
+        if (auto *Call = dyn_cast<CallBase>(U))
+          Add(Call->getArgOperand(1), Call->getArgOperand(2));
   for (GlobalVariable &Entry : M.globals())
     if (Entry.getSection() == "llvm_offload_entries" && Entry.hasInitializer())
       if (auto *Fields = dyn_cast<ConstantStruct>(Entry.getInitializer()))
@@ -125,6 +127,12 @@ bool registerKernels(Module &M) {
                               GlobalValue::PrivateLinkage, Data, Name);
   };
   auto *ListType = ArrayType::get(Kernels.front()->getType(), Kernels.size());
+  SmallVector<Constant *> Variables;
+  for (const auto &[Name, Address] : Stubs)
+    if (isa<GlobalVariable>(Address))
+      Variables.push_back(ConstantStruct::getAnon(
+          {Address, Define(ConstantDataArray::getString(M.getContext(), Name),
+                           "proteus.variable_name")}));
   FunctionCallee GetFunction =
       M.getOrInsertFunction("cudaGetFuncBySymbol", Builder.getInt32Ty(),
                             Builder.getPtrTy(), Builder.getPtrTy());
@@ -133,7 +141,10 @@ bool registerKernels(Module &M) {
           {Builder.getInt32(abi::Version), Builder.getInt32(Kernels.size()),
            Define(ConstantArray::get(ListType, Kernels), "proteus.kernels"),
            sectionBoundary(M, "__start_"), sectionBoundary(M, "__stop_"),
-           cast<Constant>(GetFunction.getCallee())}),
+           cast<Constant>(GetFunction.getCallee()),
+           Define(ConstantStruct::getAnon(M.getContext(), Variables),
+                  "proteus.variables"),
+           Builder.getInt64(Variables.size())}),
       "proteus.kernel_file");
   callAtLoad(M, "__proteus_register_kernels", File);
   callAtUnload(M, "__proteus_release", File);

@@ -130,7 +130,8 @@ Expected<Artifact> Compiler::compile(const CompileRequest &Request,
   Job.Context.BuildId = buildId();
   Job.Context.WantListings = wantsListings();
   if (Request.Kind == RequestKind::KernelVariant ||
-      Request.Kind == RequestKind::DeviceModule) {
+      Request.Kind == RequestKind::DeviceModule ||
+      Request.Kind == RequestKind::Bitcode) {
     const Expected<Toolkit> &Found = toolkit();
     if (!Found)
       return Found.failure();

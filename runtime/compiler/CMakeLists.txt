@@ -31,6 +31,7 @@ proteus_add_compiler_part(main
     HostCode.cpp
     Job.cpp
     KernelCode.cpp
+    LinkedBitcode.cpp
     Pipeline.cpp
     Survey.cpp
     TextPayload.cpp)

@@ -53,6 +53,8 @@ Status run(Job &J) {
     return compileKernelVariant(J);
   case RequestKind::DeviceModule:
     return compileDeviceModule(J);
+  case RequestKind::Bitcode:
+    return linkBitcode(J);
   case RequestKind::Survey:
     return survey(J);
   case RequestKind::Behavior:

@@ -66,6 +66,7 @@ Status compileHostVariant(Job &J);
 Status compileHostModule(Job &J);
 Status compileKernelVariant(Job &J);
 Status compileDeviceModule(Job &J);
+Status linkBitcode(Job &J);
 Status survey(Job &J);
 Status describeBehavior(Job &J);
 

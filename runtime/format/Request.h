@@ -117,6 +117,7 @@ enum class RequestKind : uint8_t {
   HostModule,    ///< Compiles Source as it is.
   DeviceModule,
   Behavior, ///< Gives an encoded Behavior of a kernel.
+  Bitcode,  ///< Gives an encoded LinkedBitcode.
 };
 
 struct CompileRequest {

@@ -26,6 +26,7 @@ public:
   AnnotatedKernel(Services &Shared, std::vector<Source> Sources,
                   FunctionSource GetFunction);
 
+  const std::vector<Source> &sources() const { return Sources; }
   KernelPreferences &preferences() { return Preferences; }
 
   /// Whether it made the launch. If not, the caller launches the original.

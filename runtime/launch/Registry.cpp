@@ -91,6 +91,26 @@ void releaseKernels(const void *Released) {
   return Known->Current;
 }
 
+const void *findHostVariable(const void *Stub, std::string_view Name) {
+  // In IR that will be linked, a static variable's name ends in "_" and the 16
+  // digits of its file's id.
+  constexpr size_t SuffixSize = 17;
+  auto Lock = lockRuntime();
+  std::vector<const abi::KernelFile *> Files;
+  for (auto [File, Bytes] : registry().bucket(Stub).find(Stub)->Payloads)
+    Files.push_back(File);
+  Files.insert(Files.end(), registry().Files.begin(), registry().Files.end());
+  for (const abi::KernelFile *File : Files)
+    for (uint64_t At = 0; File->Version > 1 && At != File->VariableCount;
+         ++At) {
+      std::string_view Known = File->Variables[At].Name;
+      if (Name == Known || (File == Files.front() && Name.starts_with(Known) &&
+                            Name.size() == Known.size() + SuffixSize))
+        return File->Variables[At].HostAddress;
+    }
+  return nullptr;
+}
+
 std::vector<const void *> stubsNamed(std::string_view Symbol) {
   auto Lock = lockRuntime();
   Registry &All = registry();

@@ -15,6 +15,10 @@ void releaseKernels(const void *File);
 /// Null for any other kernel. Takes no lock.
 AnnotatedKernel *findKernel(const void *Stub, ServiceSource GetServices);
 
+/// What stands on the host for the variable that the IR of the kernel \p Stub
+/// calls \p Name; or null.
+const void *findHostVariable(const void *Stub, std::string_view Name);
+
 /// The stubs of the kernels whose mangled name on the device is \p Symbol.
 /// Static kernels in several files may share one.
 std::vector<const void *> stubsNamed(std::string_view Symbol);

@@ -20,7 +20,8 @@ public:
       Entries.push_back({this, Bytes.data(), Bytes.size()});
     File = {abi::Version,   static_cast<uint32_t>(Entries.size()),
             Entries.data(), nullptr,
-            nullptr,        getFunction};
+            nullptr,        getFunction,
+            nullptr,        0};
     registerKernels(File);
     Annotated = findKernel(this, processServices);
   }
