@@ -33,7 +33,7 @@ def python_files() -> list[Path]:
         for path in files_ending_in("")
         if path.read_bytes().startswith(b"#!/usr/bin/env python")
     ]
-    return files_ending_in(".py") + scripts
+    return files_ending_in(".py", ".pyi") + scripts
 
 
 def clang_format(_build: Path) -> list[Command]:

@@ -9,7 +9,8 @@ build=$(realpath -m "${BUILD_DIR:-$root/build}")
 build_packages=(clang-22 clang-tools-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev
   lld-22 libzstd-dev liblz4-dev nettle-dev nlohmann-json3-dev cmake ninja-build g++)
 test_packages=(llvm-22-tools libclang-rt-22-dev libomp-22-dev python3 gdb git make
-  ccache pkg-config openmpi-bin libc++-22-dev libc++abi-22-dev libunwind-22-dev)
+  ccache pkg-config openmpi-bin libc++-22-dev libc++abi-22-dev libunwind-22-dev
+  python3-dev python3-venv)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
@@ -35,6 +36,14 @@ install_packages() {
     return 1
   fi
 }
+
+# Makes the environment that builds, tests and lints the Python code.
+install_python_tools() {
+  { [[ -x $build/venv/bin/pip ]] || python3 -m venv "$build/venv"; } &&
+    "$build/venv/bin/pip" install -q --disable-pip-version-check -r "$root/.ci/requirements.txt"
+}
+test_options=(-DPROTEUS_BUILD_TESTS=ON -DPROTEUS_BUILD_PYTHON=ON
+  "-DPython_EXECUTABLE=$build/venv/bin/python")
 
 # Configures with the given CMake options, and builds. A build folder that is
 # already configured keeps its generator and compilers.

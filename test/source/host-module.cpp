@@ -159,9 +159,19 @@ void reportsFailures() {
                 CppJitModule("host", "", {}, CppJitCompilerBackend::Nvcc));
 }
 
+void worksWithoutTypes() {
+  CppJitModule Module{"host", "extern \"C\" int seven() { return 7; }"};
+  void *Address = Module.getFunctionAddress("seven");
+  EXPECT(reinterpret_cast<int (*)()>(Address)() == 7);
+  EXPECT(Module.getFunction<int()>("seven").FuncPtr == Address);
+  EXPECT(Module.getTargetModel() == TargetModelType::HOST);
+  EXPECT_THROWS(InvalidArgument, "no kernel", Module.getKernelAddress("seven"));
+}
+
 } // namespace
 
 int main() {
+  worksWithoutTypes();
   runsFunctions();
   keepsModulesApart();
   leavesLibrariesLoaded();

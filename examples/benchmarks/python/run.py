@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import cupy
@@ -67,7 +66,7 @@ def time_first_launch(way: str) -> None:
 
 def first_launch(rounds: int) -> None:
     for way in WAYS:
-        command = [sys.executable, Path(__file__), "--time-first-launch", way]
+        command = [sys.executable, __file__, "--time-first-launch", way]
         times = [float(subprocess.check_output(command)) for _ in range(rounds + 1)]
         print(f"first launch on a warm cache, {way}: {statistics.median(times[1:]) * 1e3:.2f} ms")
 

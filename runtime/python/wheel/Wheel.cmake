@@ -24,3 +24,14 @@ install(CODE [[
   file(RENAME ${lib}/libProteusPass.so ${lib}/libProteusPassBody.so)]])
 install(FILES $<TARGET_FILE:proteus_plugin_loader> DESTINATION lib
         RENAME libProteusPass.so)
+
+# A wheel has no links, and a copy of a command would not find its prefix.
+install(CODE [[
+  set(link $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/proteus/bin/nvcc)
+  if(IS_SYMLINK ${link})
+    file(READ_SYMLINK ${link} target)
+    file(REMOVE ${link})
+    file(WRITE ${link} "#!/bin/sh\nexec \"$(dirname \"$0\")/${target}\" \"$@\"\n")
+    file(CHMOD ${link} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+         GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  endif()]])
