@@ -89,6 +89,13 @@ cl::opt<unsigned> MinBlocks("min-blocks", cl::cat(Choices),
                             cl::desc("Blocks that must fit a multiprocessor"));
 cl::opt<bool> StrictMath("strict-math", cl::cat(Choices),
                          cl::desc("Fuse, reorder and approximate nothing"));
+cl::opt<std::string>
+    Layout("geometry", cl::cat(Choices), cl::value_desc("block/patch"),
+           cl::desc("Such as 32, 128/4, 64x4/1x1x4 or 256/4s"));
+cl::list<int64_t>
+    Guesses("settings", cl::cat(Choices), cl::CommaSeparated,
+            cl::value_desc("bits,..."),
+            cl::desc("Guesses of the settings that a summary lists"));
 cl::opt<std::string> Ptxas("ptxas", cl::cat(Choices), cl::value_desc("path"),
                            cl::desc("Another assembler than the toolkit's"));
 cl::list<std::string> Disabled("disable", cl::cat(Choices), cl::CommaSeparated,
@@ -235,8 +242,23 @@ Expected<CompileJob> makeJob(StringRef File) {
   Request.Options.MinBlocksPerSM = MinBlocks;
   Request.Options.Unroll = Unroll;
   Request.Options.StrictMath = StrictMath;
+  if (!Layout.empty()) {
+    std::optional<Geometry> Chosen = parseGeometry(Layout);
+    if (!Chosen)
+      return Failure{"'" + Layout + "' is no geometry; see --help"};
+    Request.Options.Layout = *Chosen;
+  }
   if (!IsHost)
     describeLaunch(P, Job);
+  if (!Guesses.empty()) {
+    Inspection Same;
+    Same.Passes = OnlyPasses;
+    Request.Options.Settings = compile(Job, Same).Built.Settings;
+    if (Request.Options.Settings.size() != Guesses.size())
+      return Failure{"give one guess for each setting that a summary lists"};
+    for (auto [Guess, Bits] : zip(Request.Options.Settings, Guesses))
+      Guess.Bits = Bits;
+  }
   return Job;
 }
 
@@ -252,6 +274,13 @@ void printSummary(const Payload &P, const CompileResult &Result) {
              << Bound(Print.Begin) << ", " << Bound(Print.End) << ")\n";
   for (uint32_t Loads : Result.Built.ConstantLoads)
     outs() << "loads of a constant: " << Loads << "\n";
+  for (const Setting &Found : Result.Built.Settings)
+    outs() << "setting: " << Found.Size << " bytes at " << Found.Offset
+           << " of variable " << Found.Variable << "\n";
+  constexpr const char *Units[] = {"blocks", "warps", "threads"};
+  if (P.Kind != PayloadKind::Host && Layout.empty())
+    outs() << "independent: " << Units[int(Result.Built.Threads.Independent)]
+           << "\n";
   for (const StageTime &Stage : Result.Stages)
     outs() << Stage.Name << ": " << Stage.Microseconds << " us\n";
 }
@@ -266,6 +295,9 @@ Status compileAndPrint(CompileJob Job) {
                                        .TimeEach = TimeEach});
   if (!Result.Built.Warning.empty())
     errs() << "proteus-compiler: warning: " << Result.Built.Warning << "\n";
+  if (!Result.Built.KeptShape.empty())
+    errs() << "proteus-compiler: the kernel keeps its shape: it has "
+           << Result.Built.KeptShape << "\n";
   if (!Result.Error.empty())
     return Failure{Result.Error};
   if (!Result.Built.Declined.empty())

@@ -101,8 +101,11 @@ Status compileKernelVariant(Job &J) {
   Expected<std::string> Ptx = emitPtx(J, Passes);
   if (!Ptx)
     return Ptx.failure();
+  // The choice of a register limit goes by the caller's block.
   Expected<Assembly> Assembled =
-      assembleKernel(*Ptx, {J.Context, Request, Flags}, Policy);
+      S.Built.Block != Extent{}
+          ? assemble(*Ptx, {J.Context, Request, Flags})
+          : assembleKernel(*Ptx, {J.Context, Request, Flags}, Policy);
   // The warps count on the registers that the original's block starts with.
   if (Policy.MovesRegisters && Assembled && !Assembled->IgnoresSetmaxnreg &&
       Request.Shape.OriginalRegisters != 0 &&

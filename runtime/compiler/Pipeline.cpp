@@ -11,12 +11,14 @@
 #include "compiler/transforms/BindGlobals.h"
 #include "compiler/transforms/Divide.h"
 #include "compiler/transforms/FiniteMath.h"
+#include "compiler/transforms/FoldSettings.h"
 #include "compiler/transforms/Guards.h"
 #include "compiler/transforms/LaunchShape.h"
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/Math.h"
 #include "compiler/transforms/Pointers.h"
 #include "compiler/transforms/Recursion.h"
+#include "compiler/transforms/RegroupThreads.h"
 #include "compiler/transforms/SharedArrays.h"
 #include "compiler/transforms/Specialization.h"
 #include "compiler/transforms/Specialize.h"
@@ -118,6 +120,7 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"fold-math", foldMath},
     {"simplify", simplify},
     {"size-shared-arrays", onModule<sizeSharedArrays>, Always},
+    {"fold-settings", foldSettings},
     // The IR is still close to the source, where index ranges are easy to see.
     {"pointer-facts", applyPointerFacts},
     {"unroll", unrollKnownLoops},
@@ -125,6 +128,7 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"restore-finite-math", restoreFiniteMath},
     {"approximate-math", onEachFunction<approximateMath>},
     {"pair-sincos", onEachFunction<pairSinesAndCosines>},
+    {"regroup-threads", regroupThreads},
     {"release-math", releaseHeldMath, Always, "specialize"},
     {"optimize", optimize, Always},
     {"release-operands", releaseOperands, Always},

@@ -3,6 +3,7 @@ proteus_add_part(format
   SOURCES
     Arguments.cpp
     Count.cpp
+    Geometry.cpp
     Names.cpp
     Payload.cpp
     Request.cpp

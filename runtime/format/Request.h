@@ -6,6 +6,8 @@
 #ifndef PROTEUS_FORMAT_REQUEST_H
 #define PROTEUS_FORMAT_REQUEST_H
 
+#include "format/Geometry.h"
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -40,8 +42,6 @@ struct PointerFact {
   }
 };
 
-using Extent = std::array<uint32_t, 3>;
-
 /// The bounds that LaunchShape::MostThreadsInX takes. They are few, since each
 /// makes a variant.
 inline constexpr std::array<uint32_t, 2> GridClasses{1U << 24, INT32_MAX};
@@ -67,6 +67,19 @@ struct LaunchShape {
   }
 };
 
+/// A number in __constant__ memory, and a guess of its value.
+struct Setting {
+  uint32_t Variable = 0; ///< As in Artifact::Bound.
+  uint32_t Offset = 0, Size = 0;
+  uint64_t Bits = 0;
+
+  bool operator==(const Setting &) const = default;
+
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Variable, S.Offset, S.Size, S.Bits);
+  }
+};
+
 enum class Unrolling : uint8_t { Default, Less, More };
 
 /// A user's LLVM plugin, from registerJITPassPlugin.
@@ -85,11 +98,13 @@ struct UserPlugin {
 struct Schedule {
   uint32_t MinBlocksPerSM = 0; ///< Zero leaves it to the compiler.
   Unrolling Unroll = Unrolling::Default;
+  Geometry Layout{}; ///< It has an effect only where the whole grid is known.
+  std::vector<Setting> Settings{}; ///< The kernel checks these guesses itself.
 
   bool operator==(const Schedule &) const = default;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.MinBlocksPerSM, S.Unroll);
+    Visit(S.MinBlocksPerSM, S.Unroll, S.Layout, S.Settings);
   }
 };
 
@@ -190,11 +205,16 @@ struct Artifact {
   bool OnlyForSparse = false;        ///< It would be slow on a larger grid.
   uint32_t Registers = 0;
   uint32_t SpillBytes = 0;
+  /// How the code must be launched. Zero if that is as the caller says.
+  Extent Grid{}, Block{};
+  std::string KeptShape; ///< What stood in the way of the schedule's geometry.
+  ThreadTraits Threads;  ///< Only where the schedule has no geometry.
+  std::vector<Setting> Settings; ///< Those worth a guess, without their bits.
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.ConstantLoads,
           S.Copies, S.Footprints, S.Influential, S.OnlyForSparse, S.Registers,
-          S.SpillBytes);
+          S.SpillBytes, S.Grid, S.Block, S.KeptShape, S.Threads, S.Settings);
   }
 };
 

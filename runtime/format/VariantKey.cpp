@@ -16,6 +16,11 @@ struct KeyWriter {
     Into.append(static_cast<uint32_t>(Bytes.size()));
     Into.append(Bytes.data(), Bytes.size());
   }
+  template <typename T> void put(const std::vector<T> &Values) {
+    Into.append(static_cast<uint32_t>(Values.size()));
+    for (const T &Value : Values)
+      put(Value);
+  }
   template <typename T> void put(const T &Value) {
     if constexpr (requires { T::fields(Value, *this); })
       T::fields(Value, *this);
@@ -66,6 +71,11 @@ void addShape(const VariantSource &Source, const VariantKey &Id,
     Wanted.Values.push_back({"blockDim", print(Known.Block)});
   if (Known.Grid != Extent{})
     Wanted.Values.push_back({"gridDim", print(Known.Grid)});
+  if (Id.Choices.Layout)
+    Wanted.Values.push_back({"geometry", toString(Id.Choices.Layout)});
+  if (!Id.Choices.Settings.empty())
+    Wanted.Values.push_back(
+        {"foldedSettings", std::to_string(Id.Choices.Settings.size())});
   if (Id.CopiedConstants != 0)
     Wanted.Values.push_back(
         {"copiedConstants", std::to_string(Id.CopiedConstants)});

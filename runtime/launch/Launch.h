@@ -30,6 +30,10 @@ struct Launch {
 
   uint64_t threads() const { return uint64_t{Block[0]} * Block[1] * Block[2]; }
   uint64_t blocks() const { return uint64_t{Grid[0]} * Grid[1] * Grid[2]; }
+  /// Attributes, a graph node's too, may speak of its blocks.
+  bool mayChangeShape() const {
+    return Attributes.empty() && !Cooperative && !InGraph;
+  }
   /// Whether all its blocks must run at once.
   bool mustBeResident() const {
     return Cooperative ||

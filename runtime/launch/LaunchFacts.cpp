@@ -1,6 +1,7 @@
 #include "launch/LaunchFacts.h"
 
 #include "launch/Context.h"
+#include "policy/FactLimits.h"
 
 #include <ranges>
 
@@ -55,6 +56,16 @@ std::string_view readFacts(const KernelContext &Owner, const Original &Aot,
   readShape(Owner, Aot, L, Known);
   Known.Misaligned = PointerValues(Selected, L).misaligned();
   return {};
+}
+
+void fitGeometry(VariantKey &Id, const Launch &L, GeometryGrids &Grids) {
+  if (!Id.Choices.Layout)
+    return;
+  if (L.mayChangeShape() && Id.Known.Block == L.Block &&
+      Grids.admit(hashOf(L.Grid)))
+    Id.Known.Grid = L.Grid;
+  else
+    Id.Choices.Layout = {};
 }
 
 void narrow(Facts &Known, const Selection &Selected, const Steady &Fixed) {

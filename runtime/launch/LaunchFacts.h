@@ -44,6 +44,13 @@ inline Extent gridAsRead(const KernelContext &Owner, const Launch &L) {
 std::string_view readFacts(const KernelContext &Owner, const Original &Aot,
                            const Launch &L, uint64_t ScalarMask, Facts &Known);
 
+/// A geometry needs a variant for each grid, so it serves only the first few.
+using GeometryGrids = FewValues<3>;
+
+/// Makes the grid of \p L a fact if the schedule of \p Id has a geometry, or
+/// drops the geometry if it cannot serve \p L.
+void fitGeometry(VariantKey &Id, const Launch &L, GeometryGrids &Grids);
+
 /// Leaves open all that is not in \p Fixed.
 void narrow(Facts &Known, const Selection &Selected, const Steady &Fixed);
 

@@ -56,6 +56,8 @@ inline bool PlanCache::hold(const std::vector<Word> &Words, const Launch &L) {
 PlanCache::sameButForPointers(const Entry &Earlier, const Launch &L) const {
   return Earlier.Plan.Function && Earlier.Block == L.Block &&
          Earlier.Grid == L.Grid && Earlier.SharedBytes == L.SharedBytes &&
+         (L.Attributes.empty() ||
+          (Earlier.Plan.Grid == L.Grid && Earlier.Plan.Block == L.Block)) &&
          Earlier.Changes == Aot.Preferences.Changes && hold(Earlier.Values, L);
 }
 

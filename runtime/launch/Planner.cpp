@@ -180,6 +180,7 @@ Decision Planner::decideFor(Original &Aot, const Launch &L, const Steady &Fixed,
   else
     Limits.limitShape(Id.Known);
   Limits.limitAlignment(Id.Known);
+  fitGeometry(Id, L, Grids);
 
   // Each compile may show that a further variant suits the launch better.
   Entry *Found = findForGrid(Id, Need);

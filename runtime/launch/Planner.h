@@ -6,6 +6,7 @@
 
 #include "launch/AutoSelector.h"
 #include "launch/Context.h"
+#include "launch/LaunchFacts.h"
 #include "launch/Tuner.h"
 #include "policy/FactLimits.h"
 
@@ -67,6 +68,7 @@ private:
   KernelContext Owner;
   std::unique_ptr<AutoSelector> Auto;
   FactLimits Limits;
+  GeometryGrids Grids; ///< For a geometry from the file of tuned kernels.
   Table<Entry> Entries;
   LimitNotice Limit;
   // Those of the entries, under the runtime's lock.

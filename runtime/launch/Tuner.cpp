@@ -1,7 +1,9 @@
 #include "launch/Tuner.h"
 
 #include "format/Reasons.h"
+#include "launch/Context.h"
 #include "launch/Timeline.h"
+#include "policy/Geometries.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
@@ -9,6 +11,23 @@ namespace {
 
 /// Candidates are compiled after all the variants that launches lack.
 constexpr Urgency OfCandidate{.Weight = 1e-9};
+
+/// The values that the settings of \p Built have about now. Stream order does
+/// not matter, since the kernel checks them.
+std::vector<Setting> guessSettings(const KernelContext &Owner, Original &Aot,
+                                   const Artifact &Built) {
+  std::vector<Setting> Guesses = Built.Settings;
+  RelaxedCapture Relaxed(Aot.Cuda);
+  for (Setting &Guess : Guesses) {
+    const Expected<std::vector<CUdeviceptr>> &All =
+        Aot.addresses(Owner.Payloads);
+    if (!All || Guess.Size > sizeof Guess.Bits ||
+        !copyAside(Aot.Cuda, reinterpret_cast<CUdeviceptr>(&Guess.Bits),
+                   All->at(Guess.Variable) + Guess.Offset, Guess.Size))
+      return {};
+  }
+  return Guesses;
+}
 
 } // namespace
 
@@ -33,12 +52,15 @@ Tuner::Tuner(const KernelContext &Owner, Variant &Untuned, AutoSelector *Auto,
 }
 
 Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
-  if (Variant **Winner = Settled.peek()) {
+  if (const std::optional<Schedule> *Winner = Settled.peek()) {
     if (!*Winner)
       return Decision::alwaysOriginal(Aot, L, reason::TunedOut);
-    return (*Winner)->plan(Aot, L, Need);
+    return planUnder(**Winner, Aot, L, Need);
   }
-  Decision Default = planMeanwhile(Aot, L, Need);
+  std::optional<Schedule> Guess =
+      Auto ? Auto->lastWinner(Stored.subject().Threads) : std::nullopt;
+  Decision Default =
+      planUnder(Guess.value_or(Untuned.key().Choices), Aot, L, Need);
   if (!Default.Code || L.InGraph || !Owner.Mode.Tune ||
       (Auto && !Auto->affordsTrial()))
     return Default;
@@ -48,17 +70,17 @@ Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
   return tryNext(Aot, L, std::move(Default));
 }
 
-Decision Tuner::planMeanwhile(Original &Aot, const Launch &L,
-                              const Demand &Need) {
-  std::optional<Schedule> Guess =
-      Auto ? Auto->lastWinner(Stored.subject().Threads) : std::nullopt;
-  if (!Guess)
-    return Untuned.plan(Aot, L, Need);
-  Decision Guessed = variant(*Guess).plan(Aot, L, Need);
-  if (Guessed.Code)
-    return Guessed;
+Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
+                          const Launch &L, const Demand &Need) {
+  Variant &Code = variant(Choices, L);
+  Decision Wanted = Code.plan(Aot, L, Need);
+  if (Wanted.Code || &Code == &Untuned)
+    return Wanted;
   Decision Default = Untuned.plan(Aot, L, Need);
-  Default.Lasting &= Guessed.Lacks == Awaiting::Nothing;
+  if (Wanted.Lacks != Awaiting::Nothing) {
+    Default.Lasting = false;
+    Default.Lacks = Wanted.Lacks;
+  }
   return Default;
 }
 
@@ -73,7 +95,7 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
   propose(Aot, L, Default.Plan.Function);
   Lock.unlock();
   // Candidates take turns, so they all start together.
-  if (Owner.Mode.Background && !compileCandidates())
+  if (Owner.Mode.Background && !compileCandidates(L))
     return Default;
   Lock.lock();
   std::optional<size_t> Next = State.next();
@@ -101,9 +123,10 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
 }
 
 /// The caller holds the mutex.
-void Tuner::propose(const Original &Aot, const Launch &L, CUfunction Function) {
+void Tuner::propose(Original &Aot, const Launch &L, CUfunction Function) {
   if (State.proposed())
     return;
+  const Artifact &Built = *Untuned.compilation().result();
   int Resident = 0;
   Aot.Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
       &Resident, Function, L.threads(), L.SharedBytes);
@@ -113,12 +136,17 @@ void Tuner::propose(const Original &Aot, const Launch &L, CUfunction Function) {
                         CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
                     Aot.deviceAttribute(
                         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) /
-                        ((L.threads() + 31) / 32 * 32)));
+                        ((L.threads() + 31) / 32 * 32)),
+                L.mayChangeShape() && Untuned.key().Known.Block == L.Block
+                    ? proposeGeometries(Built.Threads, L.Grid, L.Block,
+                                        Aot.Multiprocessors)
+                    : std::vector<Geometry>(),
+                guessSettings(Owner, Aot, Built));
   Unsaved = true;
 }
 
 /// Tells whether all are ready.
-bool Tuner::compileCandidates() {
+bool Tuner::compileCandidates(const Launch &L) {
   bool Ready = true;
   for (size_t Index = 0;; ++Index) {
     std::unique_lock Lock(Mutex);
@@ -127,18 +155,20 @@ bool Tuner::compileCandidates() {
     if (State.candidates()[Index].Dropped)
       continue;
     Lock.unlock();
-    Ready &=
-        variant(choicesOf(Index)).compilation().result(OfCandidate) != nullptr;
+    Ready &= variant(choicesOf(Index), L).compilation().result(OfCandidate) !=
+             nullptr;
   }
 }
 
 Decision Tuner::planTrial(size_t Index, Original &Aot, const Launch &L) {
   if (Index == Trials::AheadOfTime)
     return Decision::original(Aot, L, reason::TuningTrial);
-  Variant &Candidate = variant(choicesOf(Index));
+  Variant &Candidate = variant(choicesOf(Index), L);
   const Artifact *Built = Candidate.compilation().result(OfCandidate);
   if (Built && &Candidate != &Untuned &&
-      Built->Object == Untuned.compilation().result()->Object)
+      (!Built->KeptShape.empty() ||
+       (Built->Block == Extent{} &&
+        Built->Object == Untuned.compilation().result()->Object)))
     return Decision::original(Aot, L, reason::TuningTrial);
   double Before = Candidate.loadMs();
   Decision Trial =
@@ -161,15 +191,22 @@ Schedule Tuner::choicesOf(size_t Index) {
   return State.candidates()[Index].Choices;
 }
 
-Variant &Tuner::variant(const Schedule &Choices) {
+Variant &Tuner::variant(const Schedule &Choices, const Launch &L) {
   if (Choices == Untuned.key().Choices)
     return Untuned;
-  return *Builds.get(Choices).get([&] {
-    SlowPath Guard;
-    VariantKey Id = Untuned.key();
-    Id.Choices = Choices;
+  SlowPath Guard;
+  VariantKey Id = Untuned.key();
+  Id.Choices = Choices;
+  fitGeometry(Id, L, Grids);
+  if (Id == Untuned.key())
+    return Untuned;
+  Variant &Code = *Builds.get(std::pair(Id.Choices, Id.Known.Grid)).get([&] {
     return std::make_unique<Variant>(Owner, std::move(Id));
   });
+  if (const std::optional<Schedule> *Winner = Settled.peek();
+      Winner && *Winner == Choices && !Won)
+    Won = &Code;
+  return Code;
 }
 
 void Tuner::update(const std::function<void(Trials &)> &Change) {
@@ -191,11 +228,12 @@ void Tuner::update(const std::function<void(Trials &)> &Change) {
   Schedule Choices = All[*Winner].Choices;
   Lock.unlock();
   Owner.Record.noteTuning(Stored.name(), std::move(Result));
-  Settled.get([&]() -> Variant * {
+  Settled.get([&] {
     save();
     if (Auto && Change)
       Auto->noteWinner({Stored.subject().Threads, Choices});
-    return *Winner == Trials::AheadOfTime ? nullptr : &variant(Choices);
+    return *Winner == Trials::AheadOfTime ? std::nullopt
+                                          : std::optional(Choices);
   });
   DecidedHere = Change && Untuned.compilation().request().Persistent;
 }

@@ -5,6 +5,7 @@
 #define PROTEUS_LAUNCH_TUNER_H
 
 #include "launch/AutoSelector.h"
+#include "launch/LaunchFacts.h"
 #include "policy/TuningRecord.h"
 
 namespace proteus {
@@ -22,19 +23,21 @@ public:
   Decision decide(Original &Aot, const Launch &L, const Demand &Need);
   bool decided() { return Settled.peek() != nullptr; }
   /// The variant that won in this run, if any.
-  Variant *newWinner() { return DecidedHere ? *Settled.peek() : nullptr; }
+  Variant *newWinner() { return DecidedHere ? Won.load() : nullptr; }
   /// Stores what has changed.
   void save();
 
 private:
-  Decision planMeanwhile(Original &Aot, const Launch &L, const Demand &Need);
+  /// Plans the untuned variant while the one for \p Choices is not ready.
+  Decision planUnder(const Schedule &Choices, Original &Aot, const Launch &L,
+                     const Demand &Need);
   Decision tryNext(Original &Aot, const Launch &L, Decision Default);
-  void propose(const Original &Aot, const Launch &L, CUfunction Function);
-  bool compileCandidates();
+  void propose(Original &Aot, const Launch &L, CUfunction Function);
+  bool compileCandidates(const Launch &L);
   Decision planTrial(size_t Index, Original &Aot, const Launch &L);
   void recordTrial(size_t Index, double Milliseconds, uint64_t Blocks);
   Schedule choicesOf(size_t Index);
-  Variant &variant(const Schedule &Choices);
+  Variant &variant(const Schedule &Choices, const Launch &L);
   /// Changes the trials, and acts on a decision.
   void update(const std::function<void(Trials &)> &Change);
 
@@ -44,10 +47,14 @@ private:
   TuningRecord Stored;
   std::mutex Mutex;
   Trials State; ///< Under the mutex.
-  GrowingList<Schedule, Once<std::unique_ptr<Variant>>> Builds;
+  /// By schedule, and by the grid that is known.
+  GrowingList<std::pair<Schedule, Extent>, Once<std::unique_ptr<Variant>>>
+      Builds;
+  GeometryGrids Grids;
   std::atomic<bool> Unsaved, DecidedHere = false;
-  /// The winner; null for the ahead-of-time kernel.
-  Once<Variant *> Settled;
+  /// The winner; nothing for the ahead-of-time kernel.
+  Once<std::optional<Schedule>> Settled;
+  std::atomic<Variant *> Won = nullptr; ///< Its build for the first grid.
 };
 
 } // namespace proteus

@@ -53,7 +53,12 @@ Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
        Here.SharedLimit !=
            Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
     copyAttributes(Aot, Here);
-  return {.Plan = {Function, L.Grid, L.Block, Here.Copies, {}},
+  bool Regrouped = Here.Built->Block[0] != 0;
+  return {.Plan = {Function,
+                   Regrouped ? Here.Built->Grid : L.Grid,
+                   Regrouped ? Here.Built->Block : L.Block,
+                   Here.Copies,
+                   {}},
           .Lasting = Here.Copies.empty() && !UsesClusters,
           .Code = this};
 }
@@ -76,6 +81,7 @@ bool Variant::awaitSafeMoment(Original &Aot, const Launch &L, bool Patient) {
 CUfunction Variant::loadOrWarn(Original &Aot, const Launch &L,
                                const Artifact &Built, Loaded &Into) {
   RelaxedCapture Relaxed(Aot.Cuda);
+  Into.Built = &Built;
   auto Start = TimeTrace::Clock::now();
   Expected<CUfunction> Function = load(Aot, Built, Into.Copies);
   if (Function) {

@@ -51,7 +51,9 @@ private:
   struct Loaded {
     /// Null if loading failed. The module goes when its context does.
     Once<CUfunction> Function;
-    std::vector<Transfer> Copies; ///< Set before Function is.
+    // These are set before Function is.
+    std::vector<Transfer> Copies;
+    const Artifact *Built = nullptr;
     std::atomic<unsigned> ChangesSeen = ~0U;
     std::atomic<int> SharedLimit = 0;
   };

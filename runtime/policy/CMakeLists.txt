@@ -3,6 +3,7 @@ proteus_add_part(policy
   SOURCES
     CostModel.cpp
     FactLimits.cpp
+    Geometries.cpp
     Profile.cpp
     Record.cpp
     Trials.cpp

@@ -70,15 +70,43 @@ std::string textIn(const json::Value &Owner, std::string_view Name) {
 void writeSchedule(const Schedule &Choices, json::Value &Owner) {
   Owner["min_blocks_per_sm"] = Choices.MinBlocksPerSM;
   Owner["unroll"] = UnrollNames[static_cast<size_t>(Choices.Unroll)];
+  if (Choices.Layout)
+    Owner["geometry"] = toString(Choices.Layout);
+  if (!Choices.Settings.empty())
+    Owner["settings"] = writeSettings(Choices.Settings);
 }
 
 std::optional<Schedule> readSchedule(const json::Value &Owner) {
   const auto *Unroll = std::ranges::find(UnrollNames, textIn(Owner, "unroll"));
   if (Unroll == UnrollNames.end())
     return std::nullopt;
-  return Schedule{.MinBlocksPerSM = countIn(Owner, "min_blocks_per_sm", 1024),
-                  .Unroll =
-                      static_cast<Unrolling>(Unroll - UnrollNames.begin())};
+  Schedule Read;
+  Read.MinBlocksPerSM = countIn(Owner, "min_blocks_per_sm", 1024);
+  Read.Unroll = static_cast<Unrolling>(Unroll - UnrollNames.begin());
+  Read.Layout = parseGeometry(textIn(Owner, "geometry")).value_or(Geometry());
+  Read.Settings = readSettings(json::member(Owner, "settings"))
+                      .value_or(std::vector<Setting>());
+  return Read;
+}
+
+json::Value writeSettings(const std::vector<Setting> &Guesses) {
+  json::Array List;
+  for (const Setting &S : Guesses)
+    List.emplace_back(json::Array{S.Variable, S.Offset, S.Size, S.Bits});
+  return List;
+}
+
+std::optional<std::vector<Setting>> readSettings(const json::Value &List) {
+  if (!List.is_array())
+    return std::nullopt;
+  std::vector<Setting> Guesses;
+  for (const json::Value &Entry : List) {
+    if (!Entry.is_array() || Entry.size() != 4 ||
+        !std::ranges::all_of(Entry, &json::Value::is_number_unsigned))
+      return std::nullopt;
+    Guesses.push_back({Entry[0], Entry[1], Entry[2], Entry[3]});
+  }
+  return Guesses;
 }
 
 } // namespace proteus

@@ -52,6 +52,10 @@ std::string textIn(const json::Value &Owner, std::string_view Name);
 void writeSchedule(const Schedule &Choices, json::Value &Owner);
 std::optional<Schedule> readSchedule(const json::Value &Owner);
 
+/// A list of [variable, offset, size, bits].
+json::Value writeSettings(const std::vector<Setting> &Guesses);
+std::optional<std::vector<Setting>> readSettings(const json::Value &List);
+
 } // namespace proteus
 
 #endif

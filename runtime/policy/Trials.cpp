@@ -25,7 +25,7 @@ double ranked(std::vector<double> Values, size_t Rank) {
 }
 
 Candidate named(std::string Name, Schedule Choices = {}) {
-  return {std::move(Name), Choices, {}};
+  return {std::move(Name), std::move(Choices), {}};
 }
 
 } // namespace
@@ -40,9 +40,17 @@ Trials::Trials(TrialSubject Subject)
     : Subject(std::move(Subject)),
       Candidates{named("untuned"), named("ahead-of-time")} {}
 
-void Trials::propose(uint32_t Resident, uint32_t MostResident) {
+void Trials::propose(uint32_t Resident, uint32_t MostResident,
+                     const std::vector<Geometry> &Geometries,
+                     const std::vector<Setting> &Settings) {
   if (proposed())
     return;
+  std::string Folded = Settings.empty() ? "" : " with folded settings";
+  for (const Geometry &Layout : Geometries)
+    Candidates.push_back(named("geometry " + toString(Layout) + Folded,
+                               {.Layout = Layout, .Settings = Settings}));
+  if (!Settings.empty())
+    Candidates.push_back(named("folded settings", {.Settings = Settings}));
   uint32_t Last = 0;
   for (uint32_t Blocks :
        {Resident / 2, Resident + std::max(Resident / 4, 1U), Resident * 2}) {

@@ -50,8 +50,11 @@ public:
   void addHeat(double Milliseconds) { Heat += Milliseconds; }
 
   /// Adds the other builds, once, given how many blocks of the untuned variant
-  /// fit a multiprocessor and how many could.
-  void propose(uint32_t Resident, uint32_t MostResident);
+  /// fit a multiprocessor and how many could. The builds for \p Geometries
+  /// all fold \p Settings.
+  void propose(uint32_t Resident, uint32_t MostResident,
+               const std::vector<Geometry> &Geometries = {},
+               const std::vector<Setting> &Settings = {});
   bool proposed() const { return Candidates.size() > AheadOfTime + 1; }
 
   /// The candidate for the next launch; none if all have had their turns. A

@@ -1,6 +1,7 @@
 #include "policy/TunedKernels.h"
 
 #include "format/Names.h"
+#include "policy/Record.h"
 #include "support/Files.h"
 #include "support/Json.h"
 #include "support/Text.h"
@@ -47,6 +48,25 @@ Expectation readUnrolling(const json::Value &Given, Unrolling &Into) {
   return {};
 }
 
+Expectation readGeometry(const json::Value &Given, Geometry &Into) {
+  const auto *Text = Given.get_ptr<const std::string *>();
+  std::optional<Geometry> Parsed = parseGeometry(Text ? trim(*Text) : "");
+  if (!Parsed)
+    return R"(a block of up to 1024 threads, with a patch of up to 64 items or )"
+           R"(none, such as "32", "128/4" or "64x4/1x1x4")";
+  Into = *Parsed;
+  return {};
+}
+
+Expectation readGuesses(const json::Value &Given, std::vector<Setting> &Into) {
+  std::optional<std::vector<Setting>> Guesses = readSettings(Given);
+  if (!Guesses)
+    return "a list of [variable, offset, size, bits], as `proteus tuned` "
+           "writes it";
+  Into = *Guesses;
+  return {};
+}
+
 /// Gives the mistake, if there is one.
 std::string readSetting(const std::string &Name, const json::Value &Given,
                         KernelSettings &Into) {
@@ -69,6 +89,10 @@ std::string readSetting(const std::string &Name, const json::Value &Given,
     Wanted = readNumber(Given, 32, Into.Code.MinBlocksPerSM);
   else if (Name == "Unroll")
     Wanted = readUnrolling(Given, Into.Code.Unroll);
+  else if (Name == "Geometry")
+    Wanted = readGeometry(Given, Into.Code.Layout);
+  else if (Name == "Constants")
+    Wanted = readGuesses(Given, Into.Code.Settings);
   else if (Name == "Pipeline" && Given.is_string())
     Into.Code.Pipeline = Given.get<std::string>();
   else if (Name == "Pipeline")
@@ -77,7 +101,8 @@ std::string readSetting(const std::string &Name, const json::Value &Given,
     return "unknown setting \"" + Name +
            "\"; the settings are LaunchBounds, SpecializeDims, "
            "SpecializeDimsRange, OptLevel, CodeGenOptLevel, TunedMaxThreads, "
-           "MinBlocksPerSM, Unroll, AheadOfTime, Pipeline and CodeGen";
+           "MinBlocksPerSM, Unroll, Geometry, Constants, AheadOfTime, Pipeline "
+           "and CodeGen";
   return Wanted.empty() ? "" : Name + " must be " + Wanted;
 }
 

@@ -24,6 +24,10 @@ json::Object settingsOf(const Trials &Finished) {
   if (Winner.Unroll != Unrolling::Default)
     Settings.emplace_back("Unroll",
                           Winner.Unroll == Unrolling::Less ? "less" : "more");
+  if (Winner.Layout)
+    Settings.emplace_back("Geometry", toString(Winner.Layout));
+  if (!Winner.Settings.empty())
+    Settings.emplace_back("Constants", writeSettings(Winner.Settings));
   return Settings;
 }
 

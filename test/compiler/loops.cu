@@ -90,3 +90,15 @@ JIT(1) void filter(int N, const float *In, float *Out) {
     Sum += Taps[I] * In[I] + Table[threadIdx.x + I];
   Out[threadIdx.x] = Gain * Sum;
 }
+
+// The constant bank is free only at constant offsets, so a walk through it is
+// unrolled whole although it is long.
+// RUN: %{variant} lookUp --copied-constants 1 | FileCheck %s --check-prefix=BANK --implicit-check-not=bra
+// BANK: ld.const{{.*}}[__proteus_constant_0+
+__constant__ int Table[400];
+JIT() void lookUp(int *Out) {
+  int Sum = 0;
+  for (int I = 0; I < 400; I += 2)
+    Sum += Table[I];
+  Out[threadIdx.x] = Sum;
+}

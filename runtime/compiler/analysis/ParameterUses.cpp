@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/KnownMemory.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -55,12 +56,21 @@ Argument *parameterLoad(Instruction &I, int64_t &Offset) {
   return Param && Param->hasByValAttr() ? Param : nullptr;
 }
 
+bool loadsConstant(const Instruction &I) {
+  const auto *Load = dyn_cast<LoadInst>(&I);
+  if (!Load || !isa<Constant>(Load->getPointerOperand()))
+    return false;
+  const auto *Variable =
+      dyn_cast<GlobalVariable>(getUnderlyingObject(Load->getPointerOperand()));
+  return Variable && Variable->isConstant();
+}
+
 DenseSet<const Value *> findUniform(Function &Kernel) {
   DenseSet<const Value *> Uniform;
   for (Argument &Param : Kernel.args())
     Uniform.insert(&Param);
   for (Instruction &I : instructions(Kernel))
-    if (int64_t Offset = 0; parameterLoad(I, Offset) ||
+    if (int64_t Offset = 0; parameterLoad(I, Offset) || loadsConstant(I) ||
                             (!isa<LoadInst, AllocaInst>(I) &&
                              I.getNumOperands() > isa<CallBase>(I) &&
                              all_of(I.operands(), [&](const Value *Operand) {
@@ -80,6 +90,10 @@ ParameterUses::ParameterUses(Function &Kernel)
       Loads.push_back(
           {&I, Param->getArgNo(), Offset,
            Offset + int64_t(I.getDataLayout().getTypeStoreSize(I.getType()))});
+}
+
+bool ParameterUses::areInfluential(SmallVector<const Value *> Loads) const {
+  return influences(std::move(Loads), Uniform);
 }
 
 Importance ParameterUses::importance(const Slot &Place) const {

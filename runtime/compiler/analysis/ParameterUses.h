@@ -26,6 +26,8 @@ public:
   explicit ParameterUses(llvm::Function &Kernel);
 
   Importance importance(const Slot &Place) const;
+  /// The same question for \p Loads of a constant variable.
+  bool areInfluential(llvm::SmallVector<const llvm::Value *> Loads) const;
 
 private:
   /// Of the bytes [Begin, End) of a struct parameter.

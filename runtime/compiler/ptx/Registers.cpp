@@ -17,7 +17,7 @@ namespace {
 
 // Of each of a multiprocessor's four partitions, on every GPU since Volta.
 constexpr uint32_t Partitions = 4, RegistersPerLane = 512, RegisterStep = 8;
-constexpr uint32_t WarpSize = 32, MostWarps = 64;
+constexpr uint32_t MostWarps = 64;
 
 /// With this many warps, latency is usually hidden. With fewer, more of them
 /// are worth spills that stay in the L1 cache.

@@ -20,7 +20,6 @@
 #include "compiler/transforms/ConstantBank.h"
 #include "compiler/transforms/Specialization.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -38,9 +37,6 @@ namespace proteus {
 namespace {
 
 constexpr const char *FromBankAttribute = "proteus.constant";
-
-/// Each with its index in the Bound lists of the payloads.
-using Variables = MapVector<GlobalVariable *, uint32_t>;
 
 Variables findVariables(Module &M, ArrayRef<Payload> Payloads) {
   Variables Found;
@@ -192,16 +188,21 @@ void prepareGlobals(Specialization &S) {
   }
 }
 
+Variables findConstants(Specialization &S) {
+  Variables Bound = findVariables(S.IR, S.Payloads);
+  Bound.remove_if([](const auto &Entry) {
+    return !Entry.first->hasAttribute(FromBankAttribute) ||
+           Entry.first->hasInitializer();
+  });
+  return Bound;
+}
+
 void copyConstants(Specialization &S) {
   // A copy might wait for the kernels that such a one is meant to run beside.
   if (S.Synchronizes)
     return;
-  Variables Bound = findVariables(S.IR, S.Payloads);
-  SmallVector<GlobalVariable *> Candidates;
-  for (auto [Variable, Index] : Bound)
-    if (Variable->hasAttribute(FromBankAttribute) &&
-        !Variable->hasInitializer())
-      Candidates.push_back(Variable);
+  Variables Bound = findConstants(S);
+  SmallVector<GlobalVariable *> Candidates(make_first_range(Bound));
   if (Candidates.empty())
     return;
   Artifact &Built = S.Built;

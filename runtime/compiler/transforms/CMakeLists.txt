@@ -4,9 +4,11 @@ proteus_add_compiler_part(transforms
     Addresses.cpp
     Alignment.cpp
     BindGlobals.cpp
+    CoarsenThreads.cpp
     ConstantBank.cpp
     Divide.cpp
     FiniteMath.cpp
+    FoldSettings.cpp
     Guards.cpp
     LaunchShape.cpp
     Libdevice.cpp
@@ -14,6 +16,7 @@ proteus_add_compiler_part(transforms
     Optimizer.cpp
     Pointers.cpp
     Recursion.cpp
+    RegroupThreads.cpp
     SharedArrays.cpp
     Specialization.cpp
     Specialize.cpp

@@ -12,6 +12,7 @@
 #include "compiler/transforms/Unroll.h"
 
 #include "compiler/analysis/MathCalls.h"
+#include "compiler/transforms/BindGlobals.h"
 #include "compiler/transforms/Specialization.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -77,8 +78,9 @@ void setHint(Loop &L, StringRef Name) {
 class Planner {
 public:
   Planner(LoopInfo &Loops, ScalarEvolution &Evolution,
-          const KnownMemory &Memory, Limits Allowed)
-      : Loops(Loops), Evolution(Evolution), Memory(Memory), Allowed(Allowed) {}
+          const KnownMemory &Memory, const Variables &Bank, Limits Allowed)
+      : Loops(Loops), Evolution(Evolution), Memory(Memory), Bank(Bank),
+        Allowed(Allowed) {}
 
   struct Cost {
     uint64_t Size = 0;
@@ -110,10 +112,11 @@ public:
     unsigned Count = 8;
     while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
       Count /= 2;
+    // A count would keep ptxas from unrolling a walk through the bank whole.
     if (Allowed.Size == 0)
       Hints.push_back({&L, "llvm.loop.unroll.disable", 0});
-    else if (L.isInnermost() && Exact && !Body.Branches && !Body.Dispatches &&
-             Count > 1 && Trips >= 4 * Count)
+    else if (L.isInnermost() && Exact && !Body.WalksBank && !Body.Branches &&
+             !Body.Dispatches && Count > 1 && Trips >= 4 * Count)
       Hints.push_back({&L, CountHint, Count});
     return {Body.Size, false};
   }
@@ -134,6 +137,9 @@ private:
   struct Contents : Cost {
     uint64_t Vanishing = 0; ///< The part of Size that unrolling makes constant.
     bool ReadsKnown = false, IndexesArray = false, FoldsMath = false;
+    /// At a constant offset, an instruction reads the constant bank for free.
+    /// At any other, the load takes four times as long.
+    bool WalksBank = false;
     bool Branches = false;
     bool Dispatches = false; ///< Each copy would need a jump table of its own.
   };
@@ -160,10 +166,20 @@ private:
         if (Value *Address = getLoadStorePointerOperand(&I);
             Address && !L.isLoopInvariant(Address)) {
           Body.ReadsKnown |= Memory.covers(Address);
-          Body.IndexesArray |= isa<AllocaInst>(getUnderlyingObject(Address));
+          Value *Object = getUnderlyingObject(Address);
+          Body.IndexesArray |= isa<AllocaInst>(Object);
+          Body.WalksBank |= Bank.contains(dyn_cast<GlobalVariable>(Object)) &&
+                            followsCounters(Address);
         }
       }
     return Body;
+  }
+
+  /// Whether \p Address is one object's, plus what loop counters give.
+  bool followsCounters(Value *Address) {
+    return !SCEVExprContains(
+        Evolution.removePointerBase(Evolution.getSCEV(Address)),
+        IsaPred<SCEVUnknown>);
   }
 
   bool paysWhole(const Contents &Body, uint64_t Trips) const {
@@ -174,7 +190,7 @@ private:
       return Whole <= Allowed.KnownSize;
     return Body.Straight && !Body.Dispatches &&
            Whole <= (Body.IndexesArray ? Allowed.ArraySize : Allowed.Size) &&
-           (Trips <= Allowed.Trips || Body.FoldsMath);
+           (Trips <= Allowed.Trips || Body.FoldsMath || Body.WalksBank);
   }
 
   /// The most trips, if no thread makes more than one fewer; else zero. That
@@ -230,6 +246,7 @@ private:
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
   const KnownMemory &Memory;
+  const Variables &Bank;
   Limits Allowed;
   SmallVector<std::tuple<Loop *, const char *, uint64_t>> Hints;
 };
@@ -240,6 +257,7 @@ void unrollKnownLoops(Specialization &S) {
   Function &F = S.Entry;
   Optimizer &Passes = S.Llvm;
   Limits Allowed = limitsFor(S.Request);
+  Variables Bank = findConstants(S);
   bool AnyLeft = false;
   // Unrolling may reveal further trip counts. The last round sees the loops
   // that stay.
@@ -251,7 +269,7 @@ void unrollKnownLoops(Specialization &S) {
           Analyses.getResult<ScalarEvolutionAnalysis>(F);
       // Over the budget, the largest nests are the first to stay loops.
       for (;; Allowed.halve()) {
-        Planner Plan(Loops, Evolution, S.Memory, Allowed);
+        Planner Plan(Loops, Evolution, S.Memory, Bank, Allowed);
         AnyLeft = false;
         for (Loop *L : Loops)
           AnyLeft |= !Plan.plan(*L).Straight;

@@ -15,6 +15,10 @@ int BoundsQueries = 0;
 int Loads = 0;
 /// What every timed launch takes.
 float LaunchMs = 1;
+/// Of the last launch through the driver, along x.
+unsigned LastGrid = 0, LastBlock = 0;
+/// A launch with this many blocks along x takes half as long.
+unsigned FastGrid = ~0U;
 /// While it is set, nothing that is queued finishes.
 bool Blocked = false;
 
@@ -33,12 +37,33 @@ CUresult cuStreamQuery(CUstream) {
 CUresult cuEventQuery(CUevent) { return cuStreamQuery(nullptr); }
 
 CUresult cuEventCreate(CUevent *Event, unsigned) {
-  *Event = reinterpret_cast<CUevent>(3);
+  *Event = reinterpret_cast<CUevent>(new unsigned);
   return CUDA_SUCCESS;
 }
 
-CUresult cuEventElapsedTime(float *Milliseconds, CUevent, CUevent) {
-  *Milliseconds = LaunchMs;
+CUresult cuEventRecord(CUevent Event, CUstream) {
+  *reinterpret_cast<unsigned *>(Event) = LastGrid;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction, unsigned Grid, unsigned, unsigned,
+                        unsigned Block, unsigned, unsigned, unsigned, CUstream,
+                        void **, void **) {
+  LastGrid = Grid;
+  LastBlock = Block;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction, void **,
+                          void **) {
+  LastGrid = Config->gridDimX;
+  LastBlock = Config->blockDimX;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventElapsedTime(float *Milliseconds, CUevent, CUevent Stop) {
+  bool Fast = *reinterpret_cast<unsigned *>(Stop) == FastGrid;
+  *Milliseconds = Fast ? LaunchMs / 2 : LaunchMs;
   return CUDA_SUCCESS;
 }
 

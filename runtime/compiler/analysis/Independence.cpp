@@ -1,0 +1,250 @@
+// Threads are independent if none can learn where or when another runs. Every
+// instruction that the kernel can reach must be known to be harmless, so what
+// this file has not heard of keeps its blocks whole.
+//
+// Warps are independent if only the threads of one warp deal with each other.
+// That includes a thread that reads what its neighbour writes with no
+// synchronization: it is a data race, but one that programs get away with.
+// Such a race between warps has no outcome to keep.
+
+#include "compiler/analysis/Independence.h"
+
+#include "compiler/analysis/Accesses.h"
+#include "compiler/analysis/MathCalls.h"
+#include "compiler/analysis/ThreadIndexes.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScopedNoAliasAA.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace proteus {
+namespace {
+
+/// Each read is compared with each write, at some microseconds a pair.
+constexpr size_t MostPairs = 4096;
+
+IndependenceProof onlyBlocks(StringRef Obstacle) {
+  return {Independence::Blocks, Obstacle};
+}
+
+IndependenceProof onlyWarps(StringRef Obstacle) {
+  return {Independence::Warps, Obstacle};
+}
+
+/// Whether \p Text only computes its outputs from its inputs, as the assembly
+/// in cuda_fp16.h does. A carry flag or a register that outlives the statement
+/// would be state that interleaved items share.
+bool isArithmetic(StringRef Text) {
+  static constexpr StringLiteral Opcodes[] = {
+      "abs", "add", "and",  "bfe",  "bfi",   "cos",  "cvt", "div",  "ex2",
+      "fma", "lg2", "lop3", "mad",  "max",   "min",  "mov", "mul",  "neg",
+      "not", "or",  "prmt", "rcp",  "rsqrt", "selp", "set", "setp", "shf",
+      "shl", "shr", "sin",  "sqrt", "sub",   "tanh", "xor"};
+  // Operands are written with a dollar sign, so a percent sign is a register.
+  if (Text.contains('%') || Text.contains(".cc") ||
+      Text.count('{') != Text.count('}'))
+    return false;
+  bool Scoped = Text.ltrim().starts_with('{') && Text.rtrim().ends_with('}');
+  return all_of(split(Text, ';'), [&](StringRef Statement) {
+    Statement = Statement.ltrim(" \t\r\n{}");
+    return Statement.empty() || (Scoped && Statement.starts_with(".reg")) ||
+           is_contained(Opcodes, Statement.take_while(isAlnum));
+  });
+}
+
+IndependenceProof judgeIntrinsic(const IntrinsicInst &Call, bool InKernel) {
+  if (IndexRegister::readBy(Call))
+    return InKernel ? IndependenceProof()
+                    : onlyBlocks("an index read in a function that is called");
+  StringRef Name = Call.getCalledFunction()->getName();
+  if (!Name.consume_front("llvm.nvvm.")) {
+    bool Plain = isa<MemIntrinsic>(Call) || Call.isAssumeLikeIntrinsic() ||
+                 Call.doesNotAccessMemory() || Name == "llvm.trap";
+    return Plain ? IndependenceProof() : onlyBlocks("an unknown operation");
+  }
+  for (StringRef Prefix : {"shfl.", "vote.", "match.", "redux.", "activemask",
+                           "bar.warp.sync", "read.ptx.sreg.lane"})
+    if (Name.starts_with(Prefix))
+      return onlyWarps("a warp operation");
+  if (Name.consume_front("read.ptx.sreg."))
+    return Name == "warpsize" ? IndependenceProof()
+                              : onlyBlocks("a special register");
+  if (Name.starts_with("bar"))
+    return onlyBlocks("a barrier");
+  bool Plain =
+      Call.doesNotAccessMemory() && !Call.getCalledFunction()->isConvergent();
+  return Plain ? IndependenceProof() : onlyBlocks("an unknown operation");
+}
+
+bool mentionsSharedMemory(const Value *V) {
+  const auto *Pointer = dyn_cast<PointerType>(V->getType());
+  if (Pointer && is_contained({NVPTXAS::ADDRESS_SPACE_SHARED,
+                               NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER},
+                              Pointer->getAddressSpace()))
+    return true;
+  return isa<ConstantExpr, ConstantAggregate>(V) &&
+         any_of(cast<User>(V)->operand_values(), mentionsSharedMemory);
+}
+
+IndependenceProof judge(const Instruction &I, bool InKernel) {
+  if (any_of(I.operand_values(), mentionsSharedMemory))
+    return onlyBlocks("shared memory");
+  // An atomic whose result is not used only writes.
+  if (I.isVolatile() || isa<FenceInst>(I) || (I.isAtomic() && !I.use_empty()))
+    return onlyBlocks("an access by which threads may wait for each other");
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call)
+    return {};
+  if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
+    return isArithmetic(Assembly->getAsmString()) ? IndependenceProof()
+                                                  : onlyBlocks("inline PTX");
+  if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(Call))
+    return judgeIntrinsic(*Intrinsic, InKernel);
+  const Function *Callee = Call->getCalledFunction();
+  if (!Callee || (Callee->isDeclaration() && !Callee->isSpeculatable()))
+    return onlyBlocks("a call such as printf or assert");
+  return {};
+}
+
+/// Whether the argument at \p Address stays as it was given, so that the items
+/// of a thread can share it.
+bool isOnlyRead(const Value &Address) {
+  return all_of(Address.uses(), [](const Use &U) {
+    if (isa<GetElementPtrInst, AddrSpaceCastInst>(U.getUser()))
+      return isOnlyRead(*U.getUser());
+    const auto *Copy = dyn_cast<MemTransferInst>(U.getUser());
+    return isa<LoadInst>(U.getUser()) ||
+           (Copy && &U == &Copy->getRawSourceUse());
+  });
+}
+
+/// Looks for a thread that may read what another of its warp writes.
+class WarpRaces {
+public:
+  WarpRaces(Function &Kernel, FunctionAnalysisManager &Analyses)
+      : Kernel(Kernel), Varies(Kernel, indexAxes),
+        Evolution(Analyses.getResult<ScalarEvolutionAnalysis>(Kernel)) {}
+
+  bool possible() {
+    for (Instruction &I : instructions(Kernel))
+      if (!collect(I))
+        return true;
+    return Reads.size() * Writes.size() > MostPairs ||
+           any_of(Reads, [&](const MemoryLocation &Read) {
+             return any_of(Writes, [&](const MemoryLocation &Write) {
+               return !areApart(Read, Write) && !missNeighbours(Read, Write);
+             });
+           });
+  }
+
+private:
+  /// False if it is not known what \p I touches.
+  bool collect(Instruction &I) {
+    auto Add = [](auto &List, const MemoryLocation &Place) {
+      if (!isPrivate(Place.Ptr))
+        List.push_back(Place);
+    };
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+      Add(Reads, MemoryLocation::getForSource(Copy));
+    if (auto *Bulk = dyn_cast<MemIntrinsic>(&I))
+      Add(Writes, MemoryLocation::getForDest(Bulk));
+    else if (auto *Call = dyn_cast<CallBase>(&I))
+      return isa<IntrinsicInst>(Call) || Call->isInlineAsm() ||
+             Call->doesNotAccessMemory() ||
+             (Call->onlyAccessesArgMemory() &&
+              all_of(Call->args(), [](const Value *Argument) {
+                return !Argument->getType()->isPointerTy() ||
+                       isPrivate(Argument);
+              }));
+    else if (I.mayReadOrWriteMemory() &&
+             !I.hasMetadata(LLVMContext::MD_invariant_load))
+      Add(isa<LoadInst>(I) ? Reads : Writes, MemoryLocation::get(&I));
+    return true;
+  }
+
+  /// Whether they differ for any two threads. LLVM's alias analysis would only
+  /// speak of one thread.
+  static bool areApart(const MemoryLocation &Read,
+                       const MemoryLocation &Write) {
+    const auto *From = dyn_cast<GlobalVariable>(getUnderlyingObject(Read.Ptr));
+    const auto *To = dyn_cast<GlobalVariable>(getUnderlyingObject(Write.Ptr));
+    return (From && (From->isConstant() || (To && To != From))) ||
+           !ScopedNoAliasAAResult::mayAliasInScopes(Read.AATags.Scope,
+                                                    Write.AATags.NoAlias);
+  }
+
+  /// Whether both lie in the thread's own element, or further apart than a warp
+  /// reaches.
+  bool missNeighbours(const MemoryLocation &Read, const MemoryLocation &Write) {
+    if (Read.Ptr->getType() != Write.Ptr->getType() || !Read.Size.hasValue() ||
+        !Write.Size.hasValue())
+      return false;
+    const SCEV *From = Evolution.getSCEV(const_cast<Value *>(Read.Ptr));
+    const SCEV *To = Evolution.getSCEV(const_cast<Value *>(Write.Ptr));
+    std::optional<APInt> Gap = Evolution.computeConstantDifference(From, To);
+    std::optional<int64_t> Stride = strideAlongX(*To, Varies);
+    if (!Gap || !Stride || !Gap->isSignedIntN(48) || !isInt<48>(*Stride))
+      return false;
+    int64_t Distance = std::abs(Gap->getSExtValue());
+    int64_t Size =
+        std::max<uint64_t>(Read.Size.getValue(), Write.Size.getValue());
+    return Distance + Size <= std::abs(*Stride) ||
+           Distance - Size >= std::abs(*Stride) * WarpSize;
+  }
+
+  Function &Kernel;
+  Variance Varies;
+  ScalarEvolution &Evolution;
+  SmallVector<MemoryLocation> Reads, Writes;
+};
+
+} // namespace
+
+bool isPrivate(const Value *Address) {
+  return all_of(objectsOf(Address), [](const Value *Object) {
+    const auto *Param = dyn_cast<Argument>(Object);
+    return isa<AllocaInst>(Object) || (Param && Param->hasByValAttr());
+  });
+}
+
+IndependenceProof proveIndependence(Function &Kernel,
+                                    FunctionAnalysisManager &Analyses) {
+  for (StringRef Name :
+       {"nvvm.reqntid", "nvvm.cluster_dim", "nvvm.maxclusterrank"})
+    if (Kernel.hasFnAttribute(Name))
+      return onlyBlocks("a required shape");
+
+  IndependenceProof Proof;
+  SmallSetVector<const Function *, 8> Reached;
+  Reached.insert(&Kernel);
+  for (size_t Next = 0; Next != Reached.size(); ++Next)
+    for (const Instruction &I : instructions(*Reached[Next])) {
+      if (IndependenceProof Own = judge(I, Next == 0); Own.Holds < Proof.Holds)
+        Proof = Own;
+      if (Proof.Holds == Independence::Blocks)
+        return Proof;
+      if (const auto *Call = dyn_cast<CallBase>(&I))
+        if (const Function *Callee = Call->getCalledFunction();
+            Callee && !isHeldMath(Callee))
+          Reached.insert(Callee);
+    }
+  if (Proof.Holds != Independence::Threads)
+    return Proof;
+  for (const Argument &Param : Kernel.args())
+    if (Param.hasByValAttr() && !isOnlyRead(Param))
+      return onlyWarps("an argument that may be changed");
+  if (WarpRaces(Kernel, Analyses).possible())
+    return onlyWarps("a read of what a neighbour may write");
+  return Proof;
+}
+
+} // namespace proteus
