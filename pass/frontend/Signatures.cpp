@@ -3,6 +3,7 @@
 
 #include "format/Signature.h"
 #include "format/Wire.h"
+#include "frontend/Select.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -58,6 +59,23 @@ KernelParameter describe(const ParmVarDecl &Declared) {
   return Made;
 }
 
+/// The entry of an instance passes its parameters on in order, so it can fix
+/// those that the template's annotation selects.
+void followCall(const FunctionDecl &Entry, KernelSignature &Made) {
+  const auto *Statement =
+      dyn_cast_or_null<Expr>(cast<CompoundStmt>(Entry.getBody())->body_front());
+  const auto *Call =
+      Statement ? dyn_cast<CallExpr>(Statement->IgnoreImplicit()) : nullptr;
+  const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
+  if (!Callee || !Callee->hasBody(Callee) ||
+      findAnnotation(*Callee).isInvalid())
+    return;
+  Made.CallsAnnotated = true;
+  for (const Slot &S : selectSlots(*Callee).Fixed)
+    if (S.Param < Made.Parameters.size())
+      Made.Parameters[S.Param].FixedByCallee = true;
+}
+
 class SignatureWriter : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
   void HandleTranslationUnit(ASTContext &Context) override {
@@ -89,6 +107,8 @@ private:
       Symbol << F->getName();
     for (const ParmVarDecl *Parameter : F->parameters())
       Made.Parameters.push_back(describe(*Parameter));
+    if (Made.Symbol == InstanceEntry)
+      followCall(*F, Made);
     return true;
   }
 

@@ -32,11 +32,12 @@ struct KernelParameter {
   std::string Name;     ///< Empty if it has none.
   std::string Spelling; ///< Such as "const float *".
   ValueType Type;
-  ValueType Element;     ///< What a pointer points to.
-  bool Writable = false; ///< Whether that is not const.
+  ValueType Element;          ///< What a pointer points to.
+  bool Writable = false;      ///< Whether that is not const.
+  bool FixedByCallee = false; ///< See KernelSignature::CallsAnnotated.
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Name, S.Spelling, S.Type, S.Element, S.Writable);
+    Visit(S.Name, S.Spelling, S.Type, S.Element, S.Writable, S.FixedByCallee);
   }
 };
 
@@ -44,11 +45,16 @@ struct KernelSignature {
   std::string Symbol; ///< Mangled.
   std::string Name;   ///< Such as "ns::scale<float>".
   std::vector<KernelParameter> Parameters;
+  /// It is the entry of a template's instance, and the template is annotated.
+  bool CallsAnnotated = false;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Symbol, S.Name, S.Parameters);
+    Visit(S.Symbol, S.Name, S.Parameters, S.CallsAnnotated);
   }
 };
+
+/// The function through which a source module calls a template's instance.
+inline constexpr const char *InstanceEntry = "__proteus_instance";
 
 /// The plugin's option that names the file for the encoded list of signatures.
 inline constexpr const char *SignaturesOption = "proteus-signatures";

@@ -7,6 +7,23 @@
 #include <algorithm>
 
 namespace proteus {
+namespace {
+
+/// What the annotation on the template, if it has one, asks of the entry.
+std::optional<Specialization> annotationOf(CppModule &Module) {
+  std::optional<KernelSignature> Entry =
+      Module.signature(wrapper::Entry, false);
+  if (!Entry || !Entry->CallsAnnotated)
+    return std::nullopt;
+  Specialization Wanted;
+  for (uint32_t At = 0; At != Entry->Parameters.size(); ++At)
+    if (Entry->Parameters[At].FixedByCallee)
+      Wanted.Positions.push_back(At);
+  return Wanted;
+}
+
+} // namespace
+
 namespace detail {
 
 InstanceState::Variant &InstanceState::variant(Form Kind, Spellings Types,
@@ -32,7 +49,7 @@ InstanceState::Variant &InstanceState::variant(Form Kind, Spellings Types,
   Made.LaunchBound = LaunchBound;
   Made.Types.assign(Types.begin(), Types.end());
   if (Kind == Form::Kernel) {
-    Made.Loaded = Module.kernel(wrapper::Entry);
+    Made.Loaded = Module.kernel(wrapper::Entry, annotationOf(Module));
     Made.MaxBlockSize = orThrow(device::maxBlockSize(Made.Loaded->handle()));
   } else {
     Made.Function = Module.function(wrapper::Entry);

@@ -138,8 +138,9 @@ detail::ModuleState::kernel(const std::string &KernelName,
 Kernel
 detail::ModuleState::loadKernel(const std::string &Symbol,
                                 const std::optional<Specialization> &Wanted) {
-  std::vector<std::string> Payloads = selectPayloads(
-      Device ? Device->code() : Built.Code, Symbol, Wanted, plansEveryKernel());
+  std::vector<std::string> Payloads =
+      selectPayloads(Device ? Device->code() : Built.Code, Symbol, Wanted,
+                     plansEveryKernel(), Name);
   std::shared_ptr<const void> Owner = Host;
   void *Handle = nullptr;
   if (Device) {

@@ -26,7 +26,7 @@ void fix(Payload &P, uint32_t Position) {
   // disk.
   if (!IsFixed())
     moveSlots(Position, Selected.Pointers, Selected.Fixed);
-  if (!IsFixed())
+  if (!IsFixed() && P.Symbol != InstanceEntry)
     throwInvalid("parameter " + std::to_string(Position + 1) + " of " + P.Name +
                  " can be fixed only by an annotation in the source");
 }
@@ -35,13 +35,16 @@ void fix(Payload &P, uint32_t Position) {
 
 std::vector<std::string>
 selectPayloads(std::string_view Code, const std::string &Symbol,
-               const std::optional<Specialization> &Wanted, bool EveryKernel) {
+               const std::optional<Specialization> &Wanted, bool EveryKernel,
+               const std::string &Module) {
   std::vector<std::string> Found;
   for (std::string_view Bytes : findPayloads(Code)) {
     std::optional<Payload> P = decodePayload(Bytes);
     if (!P || P->Kind != PayloadKind::Kernel || P->Symbol != Symbol ||
         (P->Selected.Forced && !Wanted && !EveryKernel && !P->Automatic))
       continue;
+    if (Symbol == InstanceEntry)
+      P->Name = P->DisplayName = Module;
     if (Wanted) {
       P->Automatic |= Wanted->Automatic;
       P->Selected.Forced &= Wanted->Automatic;

@@ -5,11 +5,12 @@
 #ifndef PROTEUS_MODULES_WRAPPER_H
 #define PROTEUS_MODULES_WRAPPER_H
 
+#include "format/Signature.h"
 #include "proteus/CppJitModule.h"
 
 namespace proteus::wrapper {
 
-inline constexpr const char *Entry = "__proteus_instance";
+inline constexpr const char *Entry = InstanceEntry;
 
 struct Call {
   const std::string &Code;

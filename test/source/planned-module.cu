@@ -3,8 +3,9 @@
 // RUN: %plain_cuda -std=c++17 %s -o planned %cuda_link
 // RUN: %run ./planned cuda | FileCheck %s --implicit-check-not="report: plain"
 // RUN: %run ./planned host_cuda | FileCheck %s
-// CHECK: report: annotated{{.*}}: calls=4 specialized=4 variants=2
-// CHECK: report: marked{{.*}}: calls=1 specialized=1 variants=1
+// CHECK-DAG: report: annotated{{.*}}: calls=4 specialized=4 variants=2
+// CHECK-DAG: report: marked{{.*}}: calls=1 specialized=1 variants=1
+// CHECK-DAG: report: {{.*}}store<int>{{.*}}: calls=3 specialized=3 variants=2
 
 // RUN: env PROTEUS_AUTO=1 %run ./planned cuda | grep "report: plain.*calls=1"
 
@@ -26,6 +27,9 @@ __global__ __attribute__((annotate("jit", "N"))) void annotated(int *Out, int N)
 }
 extern "C" __global__ void marked(int *Out, int N) { proteus::jit_arg(N); *Out = N + Launches; }
 extern "C" __global__ void plain(int *Out) { *Out = Launches; }
+template <typename T> __global__ __attribute__((annotate("jit", 2))) void store(T *Out, T Value) {
+  *Out = Value;
+}
 )";
 
 int main(int, char **Words) {
@@ -53,4 +57,9 @@ int main(int, char **Words) {
   EXPECT(Module.getKernel<void(int *)>("plain").launch(1, 1, 0, nullptr,
                                                        Address) == 0);
   EXPECT(Out.read() == 4);
+
+  for (int Value : {5, 6, 6})
+    EXPECT(Module.instantiate("store", "int")
+                   .launch(1, 1, 0, nullptr, Address, Value) == 0 &&
+           Out.read() == Value);
 }
