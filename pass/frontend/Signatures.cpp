@@ -99,17 +99,25 @@ private:
         !F->doesThisDeclarationHaveABody())
       return true;
     KernelSignature &Made = Signatures.emplace_back();
-    llvm::raw_string_ostream Name(Made.Name), Symbol(Made.Symbol);
+    llvm::raw_string_ostream Name(Made.Name);
     F->getNameForDiagnostic(Name, F->getASTContext().getPrintingPolicy(), true);
-    if (Mangler->shouldMangleDeclName(F))
-      Mangler->mangleName(GlobalDecl(F, KernelReferenceKind::Kernel), Symbol);
-    else
-      Symbol << F->getName();
+    Made.Symbol = symbolOf(*F, KernelReferenceKind::Kernel);
+    Made.Stub = symbolOf(*F, KernelReferenceKind::Stub);
     for (const ParmVarDecl *Parameter : F->parameters())
       Made.Parameters.push_back(describe(*Parameter));
     if (Made.Symbol == InstanceEntry)
       followCall(*F, Made);
     return true;
+  }
+
+  std::string symbolOf(const FunctionDecl &F, KernelReferenceKind Kind) const {
+    if (!Mangler->shouldMangleDeclName(&F))
+      return (Kind == KernelReferenceKind::Stub ? "__device_stub__" : "") +
+             F.getNameAsString();
+    std::string Symbol;
+    llvm::raw_string_ostream Out(Symbol);
+    Mangler->mangleName(GlobalDecl(&F, Kind), Out);
+    return Symbol;
   }
 
   std::unique_ptr<MangleContext> Mangler;

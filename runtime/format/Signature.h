@@ -43,13 +43,14 @@ struct KernelParameter {
 
 struct KernelSignature {
   std::string Symbol; ///< Mangled.
+  std::string Stub;   ///< The symbol that stands for it on the host.
   std::string Name;   ///< Such as "ns::scale<float>".
   std::vector<KernelParameter> Parameters;
   /// It is the entry of a template's instance, and the template is annotated.
   bool CallsAnnotated = false;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Symbol, S.Name, S.Parameters, S.CallsAnnotated);
+    Visit(S.Symbol, S.Stub, S.Name, S.Parameters, S.CallsAnnotated);
   }
 };
 

@@ -148,7 +148,11 @@ detail::ModuleState::loadKernel(const std::string &Symbol,
     Handle = orThrow(device::findKernel(Device->handle(), Symbol));
   } else {
     orThrow(device::ensureContext());
-    Handle = Host->findKernel(Symbol);
+    for (const KernelSignature &Known : Built.Signatures)
+      if (Known.Symbol == Symbol)
+        Handle = Host->findKernel(Known.Stub);
+    if (!Handle)
+      Handle = Host->findKernel(Symbol);
   }
   if (!Handle || (Payloads.empty() && !Wanted))
     return makeKernel(Owner, Handle, Symbol, Name);

@@ -25,6 +25,7 @@ set(package ${PROJECT_BINARY_DIR}/python/proteus)
 set_target_properties(proteus_python PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${package}
+  BUILD_RPATH_USE_ORIGIN ON
   INSTALL_RPATH $ORIGIN/lib)
 
 file(GLOB sources CONFIGURE_DEPENDS proteus/*.py proteus/*.pyi proteus/py.typed)

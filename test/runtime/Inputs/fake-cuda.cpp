@@ -108,6 +108,15 @@ CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Which,
   return CUDA_SUCCESS;
 }
 
+CUresult cuLibraryGetKernel(CUkernel *Kernel, CUlibrary, const char *) {
+  *Kernel = reinterpret_cast<CUkernel>(4);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuKernelGetParamInfo(CUkernel, size_t, size_t *, size_t *) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 /// The linker makes every other function of the two libraries an alias of this.
 int succeed() { return 0; }
 }
