@@ -67,8 +67,12 @@ void Tracker::onDriverCall(CUpti_CallbackId Id,
   }
   std::scoped_lock Guard(Lock);
   follow(Id, Call);
-  if (Waits && Depth != 0 && --Depth == 0 && --CallsUnderWay == 0)
+  if (!Waits || Depth == 0)
+    return;
+  if (--Depth == 0) {
+    --CallsUnderWay;
     Changed.notify_all();
+  }
 }
 
 void Tracker::follow(CUpti_CallbackId Id, const CUpti_CallbackData &Call) {

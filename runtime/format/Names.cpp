@@ -18,16 +18,16 @@ size_t lastOutside(std::string_view Name, std::string_view Wanted) {
   return std::string_view::npos;
 }
 
-std::string_view withoutSignature(std::string_view Name) {
-  Name = Name.substr(0, lastOutside(Name, "("));
-  return Name.substr(lastOutside(Name, " ") + 1);
-}
-
 std::string_view withoutTemplateArguments(std::string_view Name) {
   return Name.ends_with('>') ? Name.substr(0, lastOutside(Name, "<")) : Name;
 }
 
 } // namespace
+
+std::string_view withoutSignature(std::string_view Name) {
+  Name = Name.substr(0, lastOutside(Name, "("));
+  return Name.substr(lastOutside(Name, " ") + 1);
+}
 
 std::array<std::string_view, 5> namesOf(const Payload &P) {
   std::string_view Instance = withoutSignature(P.Name);

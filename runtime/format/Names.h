@@ -11,6 +11,9 @@ namespace proteus {
 /// that, "ns::scale<float>", "ns::scale" and "scale".
 std::array<std::string_view, 5> namesOf(const Payload &P);
 
+/// The third of those, from a demangled name.
+std::string_view withoutSignature(std::string_view Name);
+
 /// The last of those, from a demangled name.
 std::string_view shortName(std::string_view Demangled);
 

@@ -1,5 +1,6 @@
 #include "tool/CompareOutput.h"
 
+#include "format/Names.h"
 #include "support/Json.h"
 #include "support/Text.h"
 #include "tool/Table.h"
@@ -46,8 +47,11 @@ std::string formatBits(uint64_t Bits, int Bytes) {
   return Text;
 }
 
-/// The middle goes, since the innermost template argument tells most.
-std::string shorten(const std::string &Name) {
+/// The parameters go first, and then the middle. A name that ends with its file
+/// and line has no parameters.
+std::string shorten(std::string Name) {
+  if (Name.size() > LongestName && Name.find(" (") == std::string::npos)
+    Name = std::string(withoutSignature(Name));
   if (Name.size() <= LongestName)
     return Name;
   auto ToCharacter = [&](size_t At) {

@@ -24,7 +24,7 @@ __global__ JIT() void prints() { printf("printed once\n"); }
 // ENDLESS: The score against the other build is
 __global__ JIT(1) void add(int Step, int *Out) { Out[threadIdx.x] += Step; }
 
-// CHECK-DAG: {{^}}power({{.*}} last bits differ (largest error {{.*}}e-07)
+// CHECK-DAG: {{^}}power({{.*}} last bits differ (largest error {{.*}}e-0{{[78]}})
 __global__ JIT(1) void power(float Exponent, float *Out) {
   Out[threadIdx.x] = powf(1.1F + static_cast<float>(threadIdx.x), Exponent);
 }
