@@ -55,13 +55,23 @@ def flags_outside_build(path: Path, cuda_home: Path | None) -> list[str]:
     return flags
 
 
+def build_tidy_plugin(build: Path) -> Path:
+    source, plugin = Path(".ci/TidyScope.cpp"), build / "TidyScope.so"
+    if not plugin.exists() or plugin.stat().st_mtime < source.stat().st_mtime:
+        headers = machine.output_of("llvm-config-22", "--includedir")
+        flags = ["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", f"-isystem{headers}"]
+        subprocess.run(["clang++-22", *flags, source, "-o", plugin], check=True)
+    return plugin
+
+
 def clang_tidy(build: Path) -> list[Command]:
     database = json.loads((build / "compile_commands.json").read_text())
     built = {Path(entry["file"]).resolve() for entry in database}
     cuda_home = machine.cuda_home() if machine.built_with_cuda(build) else None
+    scope = [f"--load={build_tidy_plugin(build)}", "--checks=proteus-scope"]
     commands: list[Command] = []
     for path in files_ending_in(".c", ".cpp", ".cu"):
-        tidy: list[str | Path] = ["clang-tidy-22", "--quiet", path]
+        tidy: list[str | Path] = ["clang-tidy-22", "--quiet", *scope, path]
         needs_cuda = path.suffix == ".cu" or "#include <cuda" in path.read_text()
         if path.resolve() in built:
             commands.append([*tidy, "-p", build])

@@ -6,6 +6,10 @@ foreach(source IN LISTS unit_sources)
   add_executable(unit-${name} ${source})
   target_include_directories(unit-${name} PRIVATE harness)
   target_link_libraries(unit-${name} PRIVATE proteus_runtime proteus_compare)
+  # The runtime's precompiled header is valid only with -fPIC, not with -fPIE.
+  target_precompile_headers(unit-${name} REUSE_FROM proteus_headers)
+  target_compile_options(unit-${name} PRIVATE -fPIC)
   set_target_properties(unit-${name} PROPERTIES OUTPUT_NAME ${name}
+    POSITION_INDEPENDENT_CODE OFF
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
 endforeach()

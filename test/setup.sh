@@ -54,3 +54,9 @@ build_proteus() {
   cmake -S "$root" -B "$build" "${first_time[@]}" "$@" &&
     cmake --build "$build" --parallel "$(nproc)"
 }
+
+# Runs lit on the build with the given options and tests.
+run_lit() {
+  "$(command -v lit-22 || echo lit)" -sv --param prefix="$build" \
+    --param output="$build/test-output" "$@"
+}

@@ -34,4 +34,5 @@ add_library(proteus_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Headers.cpp)
 target_link_libraries(proteus_headers PRIVATE proteus_base)
 target_precompile_headers(proteus_headers PRIVATE
   <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
-  <optional> <set> <string> <thread> <unordered_map> <variant> <vector>)
+  <optional> <set> <string> <thread> <unordered_map> <variant> <vector>
+  <nlohmann/json.hpp>)

@@ -3,10 +3,10 @@
 #include "format/Wire.h"
 #include "support/Files.h"
 #include "support/Install.h"
+#include "support/Resources.h"
 #include "support/Signals.h"
 #include "support/Subprocess.h"
 
-#include <sched.h>
 #include <sstream>
 #include <sys/mman.h>
 #include <thread>
@@ -21,9 +21,7 @@ constexpr int MostIdleCores = 8;
 } // namespace
 
 unsigned idleCores() {
-  cpu_set_t Allowed;
-  CPU_ZERO(&Allowed);
-  sched_getaffinity(0, sizeof Allowed, &Allowed);
+  const int Allowed = static_cast<int>(usableCores());
   // The fourth field counts the threads that run now, on the whole node. Other
   // ranks and their helpers are among them, and so is this thread.
   int Running = 1;
@@ -32,8 +30,7 @@ unsigned idleCores() {
     std::istringstream(*Load) >> Average >> Average >> Average >> Running;
   }
   int Online = static_cast<int>(std::thread::hardware_concurrency());
-  return std::clamp(std::min(CPU_COUNT(&Allowed) - 1, Online - Running), 1,
-                    MostIdleCores);
+  return std::clamp(std::min(Allowed - 1, Online - Running), 1, MostIdleCores);
 }
 
 Background::Background(const Options &Opts, Log &Messages,
