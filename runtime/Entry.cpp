@@ -11,6 +11,7 @@
 #include "toolkit/Toolkit.h"
 #if PROTEUS_CUDA_MAJOR
 #include "launch/Registry.h"
+#include "launch/Timeline.h"
 #endif
 
 using namespace proteus;
@@ -32,6 +33,19 @@ __attribute__((destructor)) void finish() {
 }
 
 } // namespace
+
+void __proteus_exiting() noexcept {
+  guarded([] {
+    SlowPath Guard;
+    if (Runtime *Self = Runtime::existing();
+        Self && !Guard.nested() && Self->mayFinishEarly()) {
+#if PROTEUS_CUDA_MAJOR
+      collectTimes();
+#endif
+      Self->finish();
+    }
+  });
+}
 
 void __proteus_set_enabled(bool Enabled) {
   guarded([&] {

@@ -2,7 +2,9 @@
 
 #include "program/ProcessServices.h"
 
+#include <csignal>
 #include <pthread.h>
+#include <unistd.h>
 
 namespace proteus {
 namespace {
@@ -15,12 +17,15 @@ Runtime::Runtime(std::vector<std::string> Warnings)
     : Opts(readOptions(Warnings)), Messages(Opts.Strict, Opts.Debug),
       Cache(Opts, Messages), Trace(Opts), Calls(Opts, Messages),
       Builder(Opts, Messages, Cache, Trace), Workers(Opts, Messages, Cache),
-      Shared(Opts, Messages, Cache, Trace, Calls, Builder, Workers) {
+      Shared(Opts, Messages, Cache, Trace, Calls, Builder, Workers),
+      Process(getpid()) {
   for (const std::string &Warning : Warnings)
     Messages.warn(Warning, Warning);
   pthread_atfork(nullptr, nullptr, [] {
-    if (Runtime *Self = existing())
+    if (Runtime *Self = existing()) {
       Self->Calls.resetCounts();
+      Self->Process = getpid();
+    }
   });
 }
 
@@ -34,6 +39,13 @@ Runtime *Runtime::existing() {
 }
 
 Services &processServices() { return Runtime::get().services(); }
+
+bool Runtime::mayFinishEarly() const {
+  // A signal handler may not allocate. While one runs, its signal is blocked.
+  sigset_t Blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &Blocked);
+  return Process == getpid() && Calls.hasCalls() && sigisemptyset(&Blocked);
+}
 
 void Runtime::finish() {
   Shared.finish();

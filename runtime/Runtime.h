@@ -18,6 +18,9 @@ public:
 
   /// At exit: writes the report and the trace.
   void finish();
+  /// Whether a process that is about to call _exit, as forked workers do, has
+  /// something to report, and can safely do so.
+  bool mayFinishEarly() const;
 
 private:
   explicit Runtime(std::vector<std::string> Warnings);
@@ -30,6 +33,7 @@ private:
   Compiler Builder;
   Background Workers;
   Services Shared;
+  pid_t Process; ///< Not that of a child of vfork, which shares this memory.
 };
 
 } // namespace proteus

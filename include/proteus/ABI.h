@@ -121,6 +121,9 @@ int __proteus_launch(const void *Stub, proteus::abi::Dim3 Grid,
 int __proteus_launch_config(const void *Config, const void *Stub, void **Args,
                             uint32_t Flags) noexcept;
 
+/// Called before _exit and its kin, which run no exit handlers.
+void __proteus_exiting() noexcept;
+
 /// Called before cudaDeviceReset. Returns 0.
 int __proteus_device_resetting(uint32_t Flags) noexcept;
 

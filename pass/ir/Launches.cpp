@@ -151,6 +151,17 @@ bool registerKernels(Module &M) {
   return true;
 }
 
+void announceExits(Module &M) {
+  for (StringRef Name : {"_exit", "_Exit", "quick_exit"})
+    if (Function *Exit = M.getFunction(Name); Exit && Exit->isDeclaration())
+      for (User *U : Exit->users())
+        if (auto *Call = dyn_cast<CallBase>(U);
+            Call && Call->getCalledOperand() == Exit) {
+          IRBuilder<> Builder(Call);
+          callRuntime(Builder, "__proteus_exiting", Builder.getVoidTy(), {});
+        }
+}
+
 void redirectLaunches(Module &M) {
   for (bool PerThread : {false, true}) {
     auto Find = [&](StringRef Name) -> Function * {

@@ -14,6 +14,10 @@ bool registerKernels(llvm::Module &M);
 /// Routes the cudart calls that launch or configure kernels past the runtime.
 void redirectLaunches(llvm::Module &M);
 
+/// Tells the runtime before each call of _exit and its kin, with which forked
+/// workers end, so that they write their reports.
+void announceExits(llvm::Module &M);
+
 } // namespace proteus
 
 #endif

@@ -44,6 +44,8 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     } else if (M.getTargetTriple().getArch() == Triple::x86_64) {
       if (registerKernels(M) || All.Any || annotateAllKernels())
         redirectLaunches(M);
+      if (All.Any || annotateAllKernels())
+        announceExits(M);
       embedHostFunctions(M, All);
     }
     eraseParameterMarks(M);

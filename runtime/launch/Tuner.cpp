@@ -105,6 +105,13 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
     return Default;
   }
 
+  if (*Next == Trials::AheadOfTime && Auto &&
+      Auto->costs().originalIsFarSlower()) {
+    update([&](Trials &T) {
+      T.dropWith(*Next, Auto->costs().originalLaunchMs(), L.blocks());
+    });
+    return Default;
+  }
   Decision Trial = planTrial(*Next, Aot, L);
   if (!Trial.Code && *Next != Trials::AheadOfTime) {
     update([&](Trials &T) {

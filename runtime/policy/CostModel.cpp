@@ -28,6 +28,8 @@ constexpr double TuningShare = 0.02;
 constexpr double LaunchesForTrials = 50;
 /// Whole runs differ by a few percent, and short launches by more.
 constexpr double ClearLoss = 1.05, ReliableLaunchMs = 1;
+/// Means of different launches are rough, so only a wide gap is believed.
+constexpr double FarSlower = 1.5;
 /// A run stands for one kind of code if this share of its time was.
 constexpr double NearlyAll = 0.9;
 
@@ -156,6 +158,12 @@ bool CostModel::originalIsFaster() const {
          Earlier->OriginalRun >= ReliableLaunchMs * Earlier->Launches &&
          Earlier->OriginalRun != 0 &&
          Earlier->VariantRun > ClearLoss * Earlier->OriginalRun;
+}
+
+bool CostModel::originalIsFarSlower() const {
+  double Variant = Kinds[1].mean(), Original = originalLaunchMs();
+  return Variant != 0 && Original >= FarSlower * Variant &&
+         Original >= ReliableLaunchMs;
 }
 
 uint64_t CostModel::specializedLaunches() const {

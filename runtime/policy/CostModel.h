@@ -71,6 +71,9 @@ public:
   /// launches for the tuner to find that out.
   bool originalIsFaster() const;
 
+  /// Whether a trial of the original would cost much, and is sure to lose.
+  bool originalIsFarSlower() const;
+
   /// This run's, so far.
   RunCosts costs() const;
   /// The mean time of an original launch: this run's, or else that of an

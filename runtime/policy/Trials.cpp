@@ -108,6 +108,11 @@ void Trials::drop(size_t Index) {
   decide();
 }
 
+void Trials::dropWith(size_t Index, double Milliseconds, uint64_t Blocks) {
+  Candidates[Index].Dropped = true;
+  record(Index, Milliseconds, Blocks);
+}
+
 void Trials::merge(const Trials &Other) {
   if (Winner)
     return;

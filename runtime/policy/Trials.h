@@ -67,6 +67,8 @@ public:
   double loss(double Milliseconds, uint64_t Blocks) const;
   /// For one that cannot be built, or is the same code as another.
   void drop(size_t Index);
+  /// For one whose time is known, and is not worth a launch.
+  void dropWith(size_t Index, double Milliseconds, uint64_t Blocks);
 
   /// Takes in the samples of another run or rank that this one lacks. Trials
   /// that are decided stay as they are, and replace those that are not.

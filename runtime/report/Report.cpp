@@ -86,6 +86,14 @@ void FunctionRecord::resetCounts() {
   CompileMs = WaitMs = LoadMs = TrialsMs = 0;
 }
 
+uint64_t FunctionRecord::calls() const {
+  uint64_t Calls = Specialized.total();
+  Fallbacks.forEach([&](const std::string &, const Counter &Counted) {
+    Calls += Counted.total();
+  });
+  return Calls;
+}
+
 json::Value FunctionRecord::toJson() const {
   uint64_t SpecializedCalls = Specialized.total(), Calls = SpecializedCalls;
   json::Array Reasons, Arguments, Trials;
@@ -147,6 +155,14 @@ FunctionRecord &Report::record(const std::string &Name, const std::string &Kind,
                                const std::string &Shown) {
   return Records.get(Name + std::string(Identity), Name,
                      Shown.empty() ? Name : Shown, Kind, Counting);
+}
+
+bool Report::hasCalls() const {
+  bool Any = false;
+  Records.forEach([&](const std::string &, const FunctionRecord &Record) {
+    Any |= Record.calls() != 0;
+  });
+  return Any;
 }
 
 void Report::resetCounts() {

@@ -81,6 +81,7 @@ public:
 private:
   friend class Report;
   void resetCounts();
+  uint64_t calls() const;
   json::Value toJson() const;
 
   std::string FullName, Name, Kind;
@@ -104,6 +105,8 @@ public:
   Report(const Options &Opts, Log &Messages);
 
   bool counting() const { return Counting; }
+  /// Whether any were counted.
+  bool hasCalls() const;
 
   /// Copies of one function in several files share a record: they have the same
   /// \p Name and \p Identity. \p Kind is "kernel", "host" or "module".

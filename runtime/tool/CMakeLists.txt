@@ -6,7 +6,7 @@ add_executable(proteus-tool Main.cpp Command.cpp Table.cpp
   Env.cpp
   Fill.cpp
   Inspect.cpp
-  Report.cpp ReportSummary.cpp
+  Report.cpp ReportSummary.cpp ReportTimes.cpp
   Tuned.cpp
   Warm.cpp)
 target_link_libraries(proteus-tool PRIVATE proteus_runtime proteus_compare)

@@ -6,6 +6,7 @@
 #include "support/Text.h"
 #include "tool/Command.h"
 #include "tool/ReportSummary.h"
+#include "tool/ReportTimes.h"
 #include "tool/Table.h"
 
 #include <algorithm>
@@ -98,33 +99,44 @@ json::Object toJson(const FunctionSummary &Function) {
                      {"gain", gain(Times)}});
   }
   const std::vector<std::string> Advice = advise(Function);
-  return {{"name", Function.Name},
-          {"kind", Function.Kind},
-          {"processes", Function.Reports.size()},
-          {"calls", Function.Calls},
-          {"specialized_calls", Function.SpecializedCalls},
-          {"captured_calls", Function.CapturedCalls},
-          {"variants", Function.Variants},
-          {"compiled", Function.Compiled},
-          {"disk_hits", Function.DiskHits},
-          {"compile_ms", Function.CompileMs},
-          {"fallbacks", std::move(Fallbacks)},
-          {"arguments", std::move(Values)},
-          {"tuning", std::move(Tuning)},
-          {"advice", json::Array(Advice.begin(), Advice.end())}};
+  json::Object Entry{{"name", Function.Name},
+                     {"kind", Function.Kind},
+                     {"processes", Function.Reports.size()},
+                     {"calls", Function.Calls},
+                     {"specialized_calls", Function.SpecializedCalls},
+                     {"captured_calls", Function.CapturedCalls},
+                     {"variants", Function.Variants},
+                     {"compiled", Function.Compiled},
+                     {"disk_hits", Function.DiskHits},
+                     {"compile_ms", Function.CompileMs},
+                     {"wait_ms", Function.WaitMs},
+                     {"load_ms", Function.LoadMs},
+                     {"trials_ms", Function.TrialsMs},
+                     {"fallbacks", std::move(Fallbacks)},
+                     {"arguments", std::move(Values)},
+                     {"tuning", std::move(Tuning)},
+                     {"advice", json::Array(Advice.begin(), Advice.end())}};
+  if (Function.GpuMs != 0)
+    Entry.emplace_back("gpu_ms", Function.GpuMs);
+  if (Function.gain() != 0) {
+    Entry.emplace_back("gain", Function.gain());
+    Entry.emplace_back("saved_ms", Function.SavedMs);
+  }
+  return Entry;
 }
 
 std::string formatFigures(const std::vector<FunctionSummary> &Functions) {
   Table Rows{{"FUNCTION", "KIND", "PROCESSES", "CALLS", "SPECIALIZED",
               "VARIANTS", "COMPILED", "DISK HITS", "COMPILE MS"}};
   for (const FunctionSummary &Function : Functions)
-    Rows.push_back(
-        {Function.Name, Function.Kind, std::to_string(Function.Reports.size()),
-         std::to_string(Function.Calls),
-         std::to_string(Function.SpecializedCalls),
-         std::to_string(Function.Variants), std::to_string(Function.Compiled),
-         std::to_string(Function.DiskHits),
-         formatFixed(Function.CompileMs, 1)});
+    Rows.push_back({Function.ShownName, Function.Kind,
+                    std::to_string(Function.Reports.size()),
+                    std::to_string(Function.Calls),
+                    std::to_string(Function.SpecializedCalls),
+                    std::to_string(Function.Variants),
+                    std::to_string(Function.Compiled),
+                    std::to_string(Function.DiskHits),
+                    formatFixed(Function.CompileMs, 1)});
   return formatTable(Rows, "llrrrrrrr");
 }
 
@@ -149,7 +161,8 @@ std::string formatRemarks(const FunctionSummary &Function) {
   }
   for (const std::string &Sentence : advise(Function))
     Rows.push_back({"", "advice:", Sentence});
-  return Rows.empty() ? "" : "\n" + Function.Name + "\n" + formatTable(Rows);
+  return Rows.empty() ? ""
+                      : "\n" + Function.ShownName + "\n" + formatTable(Rows);
 }
 
 void printSummary(const ReportSummary &Summary, bool AsJson) {
@@ -168,6 +181,7 @@ void printSummary(const ReportSummary &Summary, bool AsJson) {
     return;
   print("\n");
   print(formatFigures(Functions));
+  print(formatTimes(Functions));
   for (const FunctionSummary &Function : Functions)
     print(formatRemarks(Function));
 }

@@ -41,6 +41,16 @@ private:
     Read.Compiled = count(Entry, "compiled");
     Read.DiskHits = count(Entry, "disk_hits");
     Read.CompileMs = amount(Entry, "compile_ms");
+    Read.WaitMs = amount(Entry, "wait_ms");
+    Read.LoadMs = amount(Entry, "load_ms");
+    Read.TrialsMs = amount(Entry, "trials_ms");
+    Read.GpuMs = amount(Entry, "gpu_ms");
+    Read.SavedMs = number(Entry, "saved_ms");
+    Read.WeightedGain = amount(Entry, "gain") * Read.GpuMs;
+    Read.ComparedMs = Read.WeightedGain == 0 ? 0 : Read.GpuMs;
+    Read.ShownName = text(Entry, "display_name");
+    if (Read.ShownName.empty())
+      Read.ShownName = Read.Name;
 
     for (const json::Value &Item : list(Entry, "fallbacks")) {
       require(Item, {"reason", "calls"});
@@ -96,10 +106,14 @@ private:
     return Given.is_null() ? "" : Given.get<std::string>();
   }
 
-  double amount(const json::Value &Owner, const std::string &Name) {
+  double number(const json::Value &Owner, const std::string &Name) {
     const json::Value &Given =
         member(Owner, Name, &json::Value::is_number, "a number");
-    const double Number = Given.is_null() ? 0 : Given.get<double>();
+    return Given.is_null() ? 0 : Given.get<double>();
+  }
+
+  double amount(const json::Value &Owner, const std::string &Name) {
+    const double Number = number(Owner, Name);
     if (Number >= 0 && Number < 0x1p63)
       return Number;
     reject(json::member(Owner, Name), "\"" + Name + "\" is out of range");
@@ -124,6 +138,7 @@ private:
 void FunctionSummary::add(const FunctionSummary &More) {
   Name = More.Name;
   Kind = More.Kind;
+  ShownName = More.ShownName;
   Reports.insert(More.Reports.begin(), More.Reports.end());
   Calls += More.Calls;
   SpecializedCalls += More.SpecializedCalls;
@@ -132,6 +147,13 @@ void FunctionSummary::add(const FunctionSummary &More) {
   Compiled += More.Compiled;
   DiskHits += More.DiskHits;
   CompileMs += More.CompileMs;
+  WaitMs += More.WaitMs;
+  LoadMs += More.LoadMs;
+  TrialsMs += More.TrialsMs;
+  GpuMs += More.GpuMs;
+  SavedMs += More.SavedMs;
+  ComparedMs += More.ComparedMs;
+  WeightedGain += More.WeightedGain;
   for (const auto &[Reason, Count] : More.Fallbacks)
     Fallbacks[Reason] += Count;
   for (const auto &[Argument, Count] : More.DistinctValues)

@@ -24,10 +24,14 @@ struct TuningTimes {
 
 struct FunctionSummary {
   std::string Name, Kind;
+  std::string ShownName;    ///< For the tables.
   std::set<size_t> Reports; ///< Those that mention it.
   uint64_t Calls = 0, SpecializedCalls = 0, CapturedCalls = 0;
   uint64_t Variants = 0, Compiled = 0, DiskHits = 0;
-  double CompileMs = 0;
+  double CompileMs = 0, WaitMs = 0, LoadMs = 0, TrialsMs = 0;
+  double GpuMs = 0, SavedMs = 0;
+  /// The GPU time of the reports that have a gain, and that times their gains.
+  double ComparedMs = 0, WeightedGain = 0;
   std::map<std::string, uint64_t> Fallbacks; ///< Calls, by reason.
   /// By argument, the most values in any one process.
   std::map<std::string, uint64_t> DistinctValues;
@@ -36,6 +40,10 @@ struct FunctionSummary {
       Tuning;
   std::set<std::string> Advice; ///< The runtime's own.
 
+  /// Zero if it was not measured.
+  double gain() const {
+    return ComparedMs == 0 ? 0 : WeightedGain / ComparedMs;
+  }
   void add(const FunctionSummary &More);
 };
 

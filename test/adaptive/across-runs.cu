@@ -40,8 +40,11 @@
 // RUN: PROTEUS_REPORT=report.json ./program 20 0.05 64
 // RUN: %proteus report --json report.json | FileCheck %s --check-prefix=WARM
 // WARM: "specialized_calls": 20
-// WARM: "gpu_ms": 1.0
-// WARM: "gain": 1.0
+// WARM: "gpu_ms": 1,
+// WARM: "gain": 1,
+// RUN: %proteus report report.json | FileCheck %s --check-prefix=CHART
+// CHART: advance(int, float, float*) 1.0 1.00x 0.0 ####
+// CHART: Saved 0.0 ms on the GPU. Spent {{.*}} loading
 //
 // The variables override what the build says.
 // RUN: PROTEUS_AUTO=0 PROTEUS_ASYNC_COMPILATION=0 PROTEUS_TRACE_OUTPUT=specialization %run ./program 1 1 64 2>&1 \
