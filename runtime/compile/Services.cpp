@@ -2,6 +2,7 @@
 
 #include "format/Names.h"
 #include "format/Version.h"
+#include "support/Parallel.h"
 
 namespace proteus {
 
@@ -30,10 +31,14 @@ void Services::atExit(std::function<void()> Save) {
 }
 
 void Services::finish() {
-  Savers.forEach([](unsigned Generation, const auto &Save) {
+  std::vector<std::function<void()>> Tasks;
+  Savers.forEach([&](unsigned Generation, const auto &Save) {
     if (Generation == forkGeneration())
-      Save();
+      Tasks.push_back(Save);
   });
+  // Each kernel has files of its own, and the time goes on waiting for them.
+  constexpr size_t TasksForAThread = 8, MostThreads = 8;
+  runInParallel(Tasks, std::min(Tasks.size() / TasksForAThread, MostThreads));
 }
 
 } // namespace proteus

@@ -12,6 +12,9 @@ using Clock = std::chrono::steady_clock;
 
 /// Set when the library is loaded.
 const Clock::time_point ProcessStart = Clock::now();
+/// A job that has run this long may be killed at its time limit, so what it has
+/// learned does not wait for the exit.
+constexpr std::chrono::seconds LongJob(5);
 constinit TuningBudget Budget;
 
 size_t bitcodeBytes(const std::vector<Payload> &Payloads) {
@@ -104,9 +107,6 @@ std::string_view AutoSelector::select(Steady &Fixed, const Urgency &Need) {
       uint64_t Found = Surveyed ? influentialScalars(*Surveyed) : 0;
       Values.watchOnly(Found);
       Values.startCompiling();
-      // A job that is killed at its time limit has then still learned this.
-      if (!Earlier)
-        save();
       return Found;
     });
     Fixed.Scalars = Proposed;
@@ -131,6 +131,8 @@ uint64_t AutoSelector::sample(Decision &Chosen) {
       Values.allowSeveralVariants();
     if (Other)
       Other(Milliseconds);
+    if (Clock::now() - ProcessStart > LongJob && !SavedEarly.exchange(true))
+      save();
   };
   return 0;
 }

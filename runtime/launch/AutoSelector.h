@@ -62,6 +62,7 @@ private:
   /// Twice the variants that one kernel gets, since a counter takes some places
   /// before it is seen to be one.
   FewValues<32> Combinations;
+  std::atomic<bool> SavedEarly = false;
   // Under the runtime's lock.
   std::vector<Facts> Remembered;
   LastWinner Winner;

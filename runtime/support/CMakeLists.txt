@@ -8,6 +8,7 @@ proteus_add_part(support
     Lifeline.cpp
     Log.cpp
     Options.cpp
+    Parallel.cpp
     OwnStack.cpp
     Resources.cpp
     SlowPath.cpp

@@ -4,8 +4,8 @@
 #include "format/Wire.h"
 #include "program/ProcessServices.h"
 #include "support/Files.h"
+#include "support/Parallel.h"
 #include "tool/Command.h"
-#include "tool/Parallel.h"
 
 #include <unistd.h>
 

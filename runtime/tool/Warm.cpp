@@ -7,9 +7,9 @@
 #include "policy/TunedKernels.h"
 #include "policy/WantedVariants.h"
 #include "support/Files.h"
+#include "support/Parallel.h"
 #include "support/Text.h"
 #include "tool/Command.h"
-#include "tool/Parallel.h"
 #include "tool/Table.h"
 
 #include <set>

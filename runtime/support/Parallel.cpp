@@ -1,0 +1,28 @@
+#include "support/Parallel.h"
+
+#include "support/Signals.h"
+
+#include <future>
+
+namespace proteus {
+
+void runInParallel(const std::vector<std::function<void()>> &Tasks,
+                   size_t Threads) {
+  std::atomic<size_t> Next = 0;
+  auto Work = [&] {
+    for (size_t Index = Next++; Index < Tasks.size(); Index = Next++)
+      Tasks[Index]();
+  };
+  std::vector<std::future<void>> Others;
+  while (Others.size() + 1 < std::min(Threads, Tasks.size())) {
+    BlockedSignals Blocked;
+    // Out of threads, this one does the work.
+    Others.push_back(
+        std::async(std::launch::async | std::launch::deferred, Work));
+  }
+  Work();
+  for (std::future<void> &Other : Others)
+    Other.get();
+}
+
+} // namespace proteus

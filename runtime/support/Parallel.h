@@ -1,0 +1,16 @@
+#ifndef PROTEUS_SUPPORT_PARALLEL_H
+#define PROTEUS_SUPPORT_PARALLEL_H
+
+#include <functional>
+#include <vector>
+
+namespace proteus {
+
+/// Starts \p Tasks in their order, on this thread and as many others as make
+/// \p Threads, and waits for all. An exception of a task comes out here.
+void runInParallel(const std::vector<std::function<void()>> &Tasks,
+                   size_t Threads);
+
+} // namespace proteus
+
+#endif
