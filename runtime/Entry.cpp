@@ -2,6 +2,7 @@
 
 #include "Guarded.h"
 #include "Runtime.h"
+#include "compile/PassPlugins.h"
 #include "host/HostFunction.h"
 #include "program/ProcessServices.h"
 #include "proteus/ABI.h"
@@ -53,6 +54,22 @@ void __proteus_set_enabled(bool Enabled) {
     forgetHostVariants();
   });
 }
+
+void __proteus_add_pass_plugin(const char *Path, const char *Pipeline) {
+  guarded([&] {
+    onOwnStack([&] {
+      SlowPath Guard;
+      if (Status Added = addPassPlugin(Path, Pipeline); !Added)
+        processServices().log().fail(
+            std::string("plugin ") + Path,
+            Added.message() +
+                "; give registerJITPassPlugin the path of an LLVM pass plugin",
+            "compiling without it");
+    });
+  });
+}
+
+void __proteus_clear_pass_plugins() { clearPassPlugins(); }
 
 /// Objects from proteus-nvcc look this up by name, and pass the root of the
 /// toolkit that they were built with.

@@ -7,8 +7,15 @@
 #include "SourceFacts.h"
 #include "compiler/analysis/MathCalls.h"
 #include "compiler/transforms/Addresses.h"
+#include "compiler/transforms/Atomics.h"
+#include "compiler/transforms/Copies.h"
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/Math.h"
+#include "compiler/transforms/Optimizer.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Transforms/IPO/Inliner.h"
 
 using namespace llvm;
 
@@ -52,18 +59,39 @@ void runSteps(ArrayRef<Step> Steps, Module &M,
           Functions.invalidate(F, PreservedAnalyses::none());
 }
 
-void improveMath(Module &M, ModuleAnalysisManager &Analyses,
-                 PassBuilder &Builder) {
-  holdMath(M);
-  // The math functions of Clang's headers stand between a call and libdevice.
-  runPipeline("always-inline,function(sroa,early-cse)", M, Analyses, Builder);
-  runSteps({simplifyMath, approximateMath, pairSinesAndCosines}, M, Analyses);
-  releaseMath(M);
+/// A call keeps its arguments in local memory, and nvcc leaves hardly any. But
+/// in a recursion, inlining would make each level take more stack.
+void inlineGenerously(Module &M, ModuleAnalysisManager &Analyses,
+                      PassBuilder &Builder) {
+  CallGraph Calls(M);
+  for (auto Part = scc_begin(&Calls); !Part.isAtEnd(); ++Part)
+    if (Part.hasCycle())
+      return;
+  if (any_of(M, [](const Function &F) { return F.hasOptSize(); }))
+    return;
+  ModuleInlinerWrapperPass Inliner(getInlineParams(inlineThreshold(M)));
+  cantFail(Builder.parsePassPipeline(Inliner.getPM(),
+                                     "function(sroa,early-cse,simplifycfg)"));
+  Analyses.invalidate(M, PreservedAnalyses::none());
+  Inliner.run(M, Analyses);
 }
 
-void improveAccesses(Module &M, ModuleAnalysisManager &Analyses,
-                     PassBuilder &Builder) {
-  runSteps({exposeConstants}, M, Analyses);
+void improveEarly(Module &M, ModuleAnalysisManager &Analyses,
+                  PassBuilder &Builder) {
+  markAtomics(M);
+  holdMath(M);
+  // The math functions of Clang's headers stand between a call and libdevice.
+  runPipeline("always-inline,function(lower-expect,sroa,early-cse,simplifycfg)",
+              M, Analyses, Builder);
+  runSteps({simplifyMath, approximateMath, pairSinesAndCosines}, M, Analyses);
+  releaseMath(M);
+  inlineGenerously(M, Analyses, Builder);
+}
+
+void improveLate(Module &M, ModuleAnalysisManager &Analyses,
+                 PassBuilder &Builder) {
+  relaxAtomics(M);
+  runSteps({expandCopies, exposeConstants}, M, Analyses);
   runPipeline("function(early-cse)", M, Analyses, Builder);
   runSteps({shareAddresses}, M, Analyses);
 }
@@ -74,13 +102,13 @@ void improveOriginalCode(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(DevicePass(improveMath, Builder));
+          Passes.addPass(DevicePass(improveEarly, Builder));
       });
   Builder.registerOptimizerLastEPCallback([&Builder](ModulePassManager &Passes,
                                                      OptimizationLevel Level,
                                                      ThinOrFullLTOPhase) {
     if (Level != OptimizationLevel::O0)
-      Passes.addPass(DevicePass(improveAccesses, Builder));
+      Passes.addPass(DevicePass(improveLate, Builder));
   });
 }
 

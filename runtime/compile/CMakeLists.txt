@@ -6,5 +6,6 @@ proteus_add_part(compile
     Compiler.cpp
     Helper.cpp
     HelperProcess.cpp
+    PassPlugins.cpp
     PlannedCompiles.cpp
     Services.cpp)

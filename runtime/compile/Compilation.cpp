@@ -1,5 +1,6 @@
 #include "compile/Compilation.h"
 
+#include "compile/PassPlugins.h"
 #include "compile/Services.h"
 #include "format/Reasons.h"
 #include "support/SlowPath.h"
@@ -8,7 +9,9 @@ namespace proteus {
 
 Compilation::Compilation(Services &Shared, FunctionRecord &Record,
                          VariantRequest Wanted, Modes Mode)
-    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)), Mode(Mode) {}
+    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)), Mode(Mode) {
+  this->Wanted.Request.Options.Plugins = passPlugins();
+}
 
 EntryLabel Compilation::label() const {
   return labelFor(Record.name(), Wanted);

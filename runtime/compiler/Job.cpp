@@ -1,5 +1,6 @@
 #include "compiler/Job.h"
 
+#include "compiler/transforms/NarrowPointers.h"
 #include "compiler/transforms/Optimizer.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -44,6 +45,8 @@ bool adoptFlags(const Module &Into, Module &Part) {
 Status run(Job &J) {
   if (Status Loaded = J.load(); !Loaded || !J.Result.Built.Declined.empty())
     return Loaded;
+  // The last job may have chosen otherwise.
+  choosePointerWidth(*J.IR, /*MayNarrow=*/false);
   switch (J.Request.Kind) {
   case RequestKind::HostVariant:
     return compileHostVariant(J);

@@ -5,6 +5,7 @@
 #include "compiler/analysis/RegisterLimits.h"
 #include "compiler/ptx/Registers.h"
 #include "compiler/transforms/Libdevice.h"
+#include "compiler/transforms/NarrowPointers.h"
 #include "compiler/transforms/Recursion.h"
 #include "compiler/transforms/Specialization.h"
 #include "format/Passes.h"
@@ -88,6 +89,8 @@ Status compileKernelVariant(Job &J) {
   const CompileRequest &Request = J.Request;
   Function &Kernel = *M.getFunction(J.Payloads.front().Symbol);
   J.Result.Built.Entry = Kernel.getName();
+  choosePointerWidth(M, Request.Options.OptLevel != '0' &&
+                            !isDisabled(J, "narrow-pointers"));
   Optimizer Passes(M, Request.Options, M.getTargetTriple(),
                    knownGpu(Request.Target, J.Payloads.front().Target),
                    ptxVersion(M, ""));

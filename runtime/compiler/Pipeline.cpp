@@ -8,14 +8,18 @@
 #include "compiler/host/Retarget.h"
 #include "compiler/transforms/Addresses.h"
 #include "compiler/transforms/Alignment.h"
+#include "compiler/transforms/Atomics.h"
 #include "compiler/transforms/BindGlobals.h"
+#include "compiler/transforms/Copies.h"
 #include "compiler/transforms/Divide.h"
 #include "compiler/transforms/FiniteMath.h"
 #include "compiler/transforms/FoldSettings.h"
 #include "compiler/transforms/Guards.h"
 #include "compiler/transforms/LaunchShape.h"
 #include "compiler/transforms/Libdevice.h"
+#include "compiler/transforms/LoadedPointers.h"
 #include "compiler/transforms/Math.h"
+#include "compiler/transforms/NarrowPointers.h"
 #include "compiler/transforms/Pointers.h"
 #include "compiler/transforms/Recursion.h"
 #include "compiler/transforms/RegroupThreads.h"
@@ -108,6 +112,7 @@ struct Pass {
 constexpr auto KernelPasses = std::to_array<Pass>({
     {"strict-math", makeMathStrict, Always},
     {"prepare-globals", prepareGlobals, Always},
+    {"mark-atomics", onModule<markAtomics>},
     {"guard-operands", guardOperands, Always},
     {"drop-finite-math", dropFiniteMath, Always},
     {"link-libdevice", linkMath, Always, "link libdevice"},
@@ -125,6 +130,7 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"pointer-facts", applyPointerFacts},
     {"unroll", unrollKnownLoops},
     {"hoist", hoist},
+    {"unroll-uncounted", unrollUncountedLoops},
     {"restore-finite-math", restoreFiniteMath},
     {"approximate-math", onEachFunction<approximateMath>},
     {"pair-sincos", onEachFunction<pairSinesAndCosines>},
@@ -134,10 +140,15 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"release-operands", releaseOperands, Always},
     {"copy-constants", copyConstants},
     {"bind-globals", bindGlobals, Always},
+    {"relax-atomics", onModule<relaxAtomics>},
+    {"expand-copies", onEachFunction<expandCopies>},
+    {"narrow-pointers", narrowPointers},
     {"align-accesses", onEachFunction<inferAlignment>},
     {"share-addresses", shareAllAddresses},
+    {"loaded-pointers", onModule<placeLoadedPointers>},
     {"widen-accesses", widenAccesses},
-    {"expand-divisions", onEachFunction<expandConstantDivisions>, Optimizing,
+    {"share-reciprocals", onEachFunction<shareReciprocals>},
+    {"expand-divisions", onEachFunction<expandDivisions>, Optimizing,
      "optimize"},
 });
 

@@ -1,5 +1,6 @@
 #include "proteus/LLVMIRJitModule.h"
 
+#include "compile/PassPlugins.h"
 #include "host/LoadedObject.h"
 #include "modules/Module.h"
 #include "program/ProcessServices.h"
@@ -32,6 +33,7 @@ private:
     CompileRequest Request;
     Request.Source = Code;
     Request.Options = codeOptions(processServices().options());
+    Request.Options.Plugins = passPlugins();
     if (Target == TargetModelType::HOST) {
       Request.Kind = RequestKind::HostModule;
       targetThisCpu(Request);

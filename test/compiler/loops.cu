@@ -95,10 +95,45 @@ JIT(1) void filter(int N, const float *In, float *Out) {
 // unrolled whole although it is long.
 // RUN: %{variant} lookUp --copied-constants 1 | FileCheck %s --check-prefix=BANK --implicit-check-not=bra
 // BANK: ld.const{{.*}}[__proteus_constant_0+
-__constant__ int Table[400];
+__constant__ int Steps[400];
 JIT() void lookUp(int *Out) {
   int Sum = 0;
   for (int I = 0; I < 400; I += 2)
-    Sum += Table[I];
+    Sum += Steps[I];
   Out[threadIdx.x] = Sum;
+}
+
+// A loop over data gets four loads in flight, although its length is not known.
+// RUN: %{variant} cutoff | grep -c ld.global.nc.b64 | grep -x 5
+JIT() void cutoff(const int *Range, const double *In, double *Out) {
+  double Sum = 0;
+  for (long I = 0; I < Range[0]; ++I)
+    if (double X = In[I]; X < 3)
+      Sum += ((((((X + 1) * X + 2) * X + 3) * X + 4) * X + 5) * X + 6) * X *
+             (Sum + X) * (Sum - X);
+  *Out = Sum;
+}
+
+// An array of 64 words moves to registers, but not if data chooses an element.
+// RUN: %{variant} schedule --set Mask=0 | not grep '\.local'
+// RUN: %{variant} schedule --set Mask=63 | grep -F .local
+JIT(1) void schedule(int Mask, const unsigned *In, unsigned *Out) {
+  unsigned Words[64], Sum = 0;
+  for (int I = 0; I < 16; ++I)
+    Words[I] = In[I];
+  for (int I = 16; I < 64; ++I)
+    Words[I] = (Words[I - 16] ^ Words[I - 15] >> 3) +
+               (Words[I - 7] ^ Words[I - 2] << 5);
+  for (unsigned Word : Words)
+    Sum = (Sum * 3 ^ Sum >> 7 ^ Sum << 9) + Word;
+  *Out = Sum + Words[*In & Mask];
+}
+
+// So does one whose loop has only a small bound.
+// RUN: %{variant} bounded | not grep '\.local'
+JIT() void bounded(const unsigned *In, float *Out) {
+  float Weights[8] = {Out[1], Out[2], Out[3], Out[4],
+                      Out[5], Out[6], Out[7], Out[8]};
+  for (unsigned I = 0; I < In[0] % 8; ++I)
+    Out[9 + threadIdx.x * 8 + I] *= Weights[I];
 }

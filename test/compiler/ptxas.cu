@@ -10,7 +10,7 @@
 // RUN: %{variant} --ptxas %S/Inputs/fake-ptxas.sh | FileCheck %s --implicit-check-not=.maxntid
 // CHECK: .entry
 // RUN: FileCheck %s --check-prefix=FLAGS < ptxas.log
-// FLAGS: kernel.cubin -maxrregcount=48 -dlcm=cg -O1{{$}}
+// FLAGS: -o {{[^ ]+}} -maxrregcount=48 -dlcm=cg -O1{{$}}
 // RUN: %proteus inspect object.o | grep '1 annotated function'
 //
 // RUN: %{variant} --ptxas %S/Inputs/older-ptxas.sh | FileCheck %s --check-prefix=OLDER

@@ -23,3 +23,16 @@ extern "C" __global__ void power(float *Data) {
 // CHECK: mul{{.*}}.f64
 // CHECK-NEXT: st.global
 extern "C" __global__ void square(double *Data) { *Data = pow(*Data, 2); }
+
+// CHECK-LABEL: .entry swap
+// CHECK-NOT: fence
+// CHECK: atom.relaxed.gpu.global.cas
+extern "C" __global__ void swap(int *Data) { atomicCAS(Data, 0, 1); }
+
+// CHECK-LABEL: .entry copy
+// CHECK-NOT: .b8
+// CHECK-COUNT-20: st.global.b64
+struct Row {
+  double Numbers[20];
+};
+extern "C" __global__ void copy(Row *Rows) { Rows[threadIdx.x] = Rows[99]; }

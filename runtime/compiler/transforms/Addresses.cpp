@@ -30,7 +30,7 @@ namespace {
 
 constexpr unsigned ImmediateBits = 24, DeepestTerm = 12;
 
-/// How a narrow value becomes 64 bits.
+/// How a narrow value becomes as wide as an address.
 enum class Extension : uint8_t { None, Signed, Unsigned };
 
 /// The factor of each term, modulo 2^64. The base pointer is one of them.
@@ -39,26 +39,28 @@ using Terms = std::map<std::pair<const Value *, Extension>, uint64_t>;
 struct Sum {
   Terms Variable;
   uint64_t Constant = 0;
+  /// Of the address. Arithmetic that is at least this wide may wrap.
+  unsigned Bits;
+
+  explicit Sum(unsigned Bits) : Bits(Bits) {}
 
   void addPointer(const Value *Pointer, const DataLayout &Layout) {
     SmallMapVector<Value *, APInt, 4> Indexes;
-    APInt Offset(64, 0);
+    APInt Offset(Bits, 0);
     const auto *Step = dyn_cast<GEPOperator>(Pointer);
-    if (!Step || Layout.getIndexTypeSizeInBits(Step->getType()) != 64 ||
-        !Step->collectOffset(Layout, 64, Indexes, Offset)) {
+    if (!Step || !Step->collectOffset(Layout, Bits, Indexes, Offset)) {
       Variable[{Pointer, Extension::None}] = 1;
       return;
     }
     addPointer(Step->getPointerOperand(), Layout);
     Constant += Offset.getZExtValue();
     for (const auto &[Index, Factor] : Indexes)
-      add(Index,
-          Index->getType()->isIntegerTy(64) ? Extension::None
-                                            : Extension::Signed,
-          Factor.getZExtValue(), 0);
+      add(Index, Extension::Signed, Factor.getZExtValue(), 0);
   }
 
   void add(const Value *V, Extension How, uint64_t Factor, unsigned Depth) {
+    if (V->getType()->getIntegerBitWidth() >= Bits)
+      How = Extension::None;
     auto Extend = [&](const APInt &Number) -> uint64_t {
       return How == Extension::Unsigned ? Number.getZExtValue()
                                         : Number.getSExtValue();
@@ -155,7 +157,7 @@ bool shareAddresses(Function &F, FunctionAnalysisManager &Analyses) {
       Value *Address = getLoadStorePointerOperand(&I);
       if (!Address)
         continue;
-      Sum Parts;
+      Sum Parts(F.getDataLayout().getIndexTypeSizeInBits(Address->getType()));
       Parts.addPointer(Address, F.getDataLayout());
       // A variable's or an argument's own address is as good as any.
       if (Parts.Variable.size() == 1)
@@ -163,8 +165,11 @@ bool shareAddresses(Function &F, FunctionAnalysisManager &Analyses) {
       // An address that has been accessed is not poison.
       auto &Earlier =
           Anchors[{Loops.getLoopFor(I.getParent()), std::move(Parts.Variable)}];
+      auto Distance = [&](const Anchor &A) {
+        return SignExtend64(Parts.Constant - A.Constant, Parts.Bits);
+      };
       const auto *Near = find_if(Earlier, [&](const Anchor &A) {
-        return isInt<ImmediateBits>(Parts.Constant - A.Constant) &&
+        return isInt<ImmediateBits>(Distance(A)) &&
                // Asked about instructions, the tree would number the block
                // again after
                // each change. Within a block, anchors come first anyway.
@@ -179,7 +184,8 @@ bool shareAddresses(Function &F, FunctionAnalysisManager &Analyses) {
                                      : LoadInst::getPointerOperandIndex(),
                    Builder.CreatePtrAdd(
                        getLoadStorePointerOperand(Near->Access),
-                       Builder.getInt64(Parts.Constant - Near->Constant)));
+                       ConstantInt::getSigned(Builder.getIntNTy(Parts.Bits),
+                                              Distance(*Near))));
       Changed = true;
     }
   return Changed;

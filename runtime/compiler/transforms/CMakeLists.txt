@@ -3,16 +3,20 @@ proteus_add_compiler_part(transforms
   SOURCES
     Addresses.cpp
     Alignment.cpp
+    Atomics.cpp
     BindGlobals.cpp
     CoarsenThreads.cpp
     ConstantBank.cpp
+    Copies.cpp
     Divide.cpp
     FiniteMath.cpp
     FoldSettings.cpp
     Guards.cpp
     LaunchShape.cpp
     Libdevice.cpp
+    LoadedPointers.cpp
     Math.cpp
+    NarrowPointers.cpp
     Optimizer.cpp
     Pointers.cpp
     Recursion.cpp

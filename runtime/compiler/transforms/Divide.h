@@ -5,10 +5,13 @@
 
 namespace proteus {
 
-/// Replaces floating-point divisions by constants with cheaper code that gives
-/// the same bits.
-bool expandConstantDivisions(llvm::Function &F,
-                             llvm::FunctionAnalysisManager &Analyses);
+bool shareReciprocals(llvm::Function &F,
+                      llvm::FunctionAnalysisManager &Analyses);
+
+/// Replaces floating-point divisions by constants and by shared divisors with
+/// cheaper code that gives the same bits.
+bool expandDivisions(llvm::Function &F,
+                     llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace proteus
 

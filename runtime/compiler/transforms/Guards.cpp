@@ -31,6 +31,7 @@
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -38,6 +39,7 @@
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace proteus {
 namespace {
@@ -50,6 +52,8 @@ constexpr StringLiteral ZeroName = "__proteus_zero";
 /// How many selects and phis a constant is followed through. LLVM folds an
 /// operation into them one at a time, and hardly ever through this many.
 constexpr unsigned DeepestChoice = 4;
+/// A thread index has 10 bits, and this leaves room for a sign and an addend.
+constexpr unsigned ThreadIndexBits = 13;
 
 enum class Kind : uint8_t {
   Divisor,
@@ -117,6 +121,10 @@ struct Hazard {
                             : Known.getMaxValue().ule(1))
         return true;
     }
+    if (const APInt *Addend = nullptr;
+        Of == Kind::Shift &&
+        match(V, m_ZExtOrSelf(m_AddLike(m_Value(), m_APInt(Addend)))))
+      return Addend->sge(Bits);
     const auto *I = dyn_cast<Instruction>(V);
     if (!I || Depth == DeepestChoice ||
         !isa<SelectInst, PHINode, FreezeInst>(I))
@@ -230,21 +238,76 @@ bool removeHarmlessGuards(Function &F, FunctionAnalysisManager &) {
   return Changed;
 }
 
-/// Loads a zero that no compiler knows.
-Value *loadZero(Function &F) {
+/// How a guard leaves.
+enum class Cover : uint8_t {
+  None,
+  Move, ///< Through assembly, which costs nothing and which only LLVM cannot
+        ///< see through.
+  Zero, ///< Mixed with a zero from memory, which ptxas cannot see through
+        ///< either.
+};
+
+Cover coverFor(const Guard &G) {
+  Hazard Risk = G.hazard();
+  const DataLayout &Layout = G.Call.getDataLayout();
+  Type *T = G.Call.getType();
+  bool CanMove = G.Call.getModule()->getTargetTriple().isNVPTX() &&
+                 (T->isIntegerTy(32) || T->isIntegerTy(64));
+  bool Harmful = Risk.showsHarm(G.critical(), Layout);
+  if (Risk.isConversion())
+    return Harmful ? Cover::Zero : Cover::None;
+  if (Risk.Of == Kind::Shift) {
+    // LLVM would move a constant addend out of the amount. PTX defines every
+    // amount, so ptxas may fold what it likes.
+    if (!G.hidesCritical())
+      return Cover::None;
+    return CanMove ? Cover::Move : Harmful ? Cover::Zero : Cover::None;
+  }
+  // LLVM takes 0 / X for 0, X / X for 1, and 1 / X for a comparison.
+  const auto *Number = dyn_cast<Constant>(G.value());
+  if (Harmful || (!G.hidesCritical() && (G.value() == G.critical() ||
+                                         (Number && (Number->isNullValue() ||
+                                                     Number->isOneValue())))))
+    return Cover::Zero;
+  // From a divisor that is made of constants and thread indexes, LLVM would
+  // draw conclusions about the quotient.
+  return CanMove && ComputeMaxSignificantBits(G.critical(), Layout) <=
+                        ThreadIndexBits
+             ? Cover::Move
+             : Cover::None;
+}
+
+Value *passThroughMove(IRBuilder<> &B, Value *V) {
+  bool Wide = V->getType()->isIntegerTy(64);
+  CallInst *Move = B.CreateCall(
+      InlineAsm::get(FunctionType::get(V->getType(), V->getType(), false),
+                     Wide ? "mov.b64 $0, $1;" : "mov.b32 $0, $1;",
+                     Wide ? "=l,l" : "=r,r", false),
+      V);
+  Move->setDoesNotAccessMemory();
+  Move->setDoesNotThrow();
+  Move->addFnAttr(Attribute::WillReturn);
+  return Move;
+}
+
+/// Loads one of two zeros that no compiler knows, nor knows to be equal.
+Value *loadZero(Function &F, bool Second) {
   Module &M = *F.getParent();
   IRBuilder<> B(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   bool OnGpu = M.getTargetTriple().isNVPTX();
-  GlobalVariable *Zero = M.getNamedGlobal(ZeroName);
+  Type *Pair = ArrayType::get(B.getInt64Ty(), 2);
+  GlobalVariable *Zeros = M.getNamedGlobal(ZeroName);
   // ptxas must assume that the host writes to a visible constant.
-  if (!Zero)
-    Zero = new GlobalVariable(
-        M, B.getInt32Ty(), true,
+  if (!Zeros)
+    Zeros = new GlobalVariable(
+        M, Pair, true,
         OnGpu ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
-        B.getInt32(0), ZeroName, nullptr, GlobalValue::NotThreadLocal,
-        OnGpu ? NVPTXAS::ADDRESS_SPACE_CONST : 0,
+        Constant::getNullValue(Pair), ZeroName, nullptr,
+        GlobalValue::NotThreadLocal, OnGpu ? NVPTXAS::ADDRESS_SPACE_CONST : 0,
         /*isExternallyInitialized=*/true);
-  return B.CreateLoad(B.getInt32Ty(), Zero, /*isVolatile=*/!OnGpu);
+  return B.CreateLoad(B.getInt64Ty(),
+                      B.CreateConstInBoundsGEP2_32(Pair, Zeros, 0, Second),
+                      /*isVolatile=*/!OnGpu);
 }
 
 Value *mixIn(IRBuilder<> &B, Value *V, Value *Zero) {
@@ -256,32 +319,22 @@ Value *mixIn(IRBuilder<> &B, Value *V, Value *Zero) {
                          V->getType());
 }
 
-bool mustStayHidden(const Guard &G) {
-  Hazard Risk = G.hazard();
-  // A guard on the other operand matters where that alone decides the result:
-  // LLVM takes 0 / X for 0, X / X for 1, and 1 / X for a comparison.
-  if (!G.hidesCritical()) {
-    const auto *Number = dyn_cast<Constant>(G.value());
-    return Risk.Of != Kind::Shift &&
-           (G.value() == G.critical() ||
-            (Number && (Number->isNullValue() || Number->isOneValue())));
-  }
-  return Risk.showsHarm(G.value(), G.Call.getDataLayout());
-}
-
 bool removeAllGuards(Function &F, FunctionAnalysisManager &Analyses) {
   bool Changed = false;
   while (removeHarmlessGuards(F, Analyses))
     Changed = true;
-  Value *Zero = nullptr;
+  std::array<Value *, 2> Zeros{};
   for (WeakVH &Handle : findGuards(F)) {
     if (!Handle)
       continue;
     Guard G{*cast<CallInst>(Handle)};
     Value *Operand = G.value();
-    if (mustStayHidden(G)) {
-      Zero = Zero ? Zero : loadZero(F);
-      IRBuilder<> B(&G.Call);
+    IRBuilder<> B(&G.Call);
+    if (Cover How = coverFor(G); How == Cover::Move) {
+      Operand = passThroughMove(B, Operand);
+    } else if (How == Cover::Zero) {
+      Value *&Zero = Zeros[G.hidesCritical()];
+      Zero = Zero ? Zero : loadZero(F, G.hidesCritical());
       Operand = mixIn(B, Operand, Zero);
     }
     // Folding at once shows the later guards what their operands become.
@@ -311,7 +364,6 @@ void defineIntrinsics(Function &F) {
 /// The code generators turn `X << N | X >> (Bits - N)` into a rotation, which
 /// is defined for every N.
 void findRotations(Function &F) {
-  using namespace PatternMatch;
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     Value *X = nullptr, *Left = nullptr, *Right = nullptr;
     if (!match(&I, m_c_Or(m_Shl(m_Value(X), m_ZExtOrSelf(m_Value(Left))),

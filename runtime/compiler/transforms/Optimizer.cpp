@@ -3,6 +3,7 @@
 #include "compiler/analysis/MathCalls.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
@@ -82,7 +83,10 @@ uint64_t inlinedSize(const Function &F,
 }
 
 Status loadPlugins(ArrayRef<UserPlugin> Plugins, PassBuilder &Builder) {
+  StringSet<> Seen;
   for (const UserPlugin &Plugin : Plugins) {
+    if (!Seen.insert(Plugin.Path).second)
+      continue;
     // What it compiles is cached under the digest that it was registered with.
     ErrorOr<std::unique_ptr<MemoryBuffer>> File =
         MemoryBuffer::getFile(Plugin.Path);
@@ -94,7 +98,7 @@ Status loadPlugins(ArrayRef<UserPlugin> Plugins, PassBuilder &Builder) {
     llvm::Expected<PassPlugin> Loaded = PassPlugin::Load(Plugin.Path);
     if (!Loaded)
       return Failure{toString(Loaded.takeError()) +
-                     " Build the pass plugin against LLVM " +
+                     "; build the pass plugin against LLVM " +
                      utostr(LLVM_VERSION_MAJOR)};
     Loaded->registerPassBuilderCallbacks(Builder);
   }
@@ -175,18 +179,7 @@ void Optimizer::applyToAll(const Rewrite &Step) {
 
 void Optimizer::flatten() {
   constexpr StringLiteral Tidy = "sroa,rewrite,early-cse,simplifycfg";
-  // The threshold is four times that of -O3, since known values reach only what
-  // is inlined. But that could multiply the size of a program which has many
-  // calls at several levels. The limit counts IR as Clang wrote it, of which
-  // about a quarter remains.
-  constexpr int Generous = 1000, Usual = 250;
-  constexpr uint64_t MostInstructions = 100'000;
-  DenseMap<const Function *, uint64_t> Sizes;
-  bool Fits = all_of(IR, [&](const Function &F) {
-    return inlinedSize(F, Sizes) <= MostInstructions;
-  });
-  int Threshold = Fits ? Generous : Usual;
-  ModuleInlinerWrapperPass Inliner(getInlineParams(Threshold));
+  ModuleInlinerWrapperPass Inliner(getInlineParams(inlineThreshold(IR)));
   cantFail(Builder.parsePassPipeline(Inliner.getPM(),
                                      ("function(" + Tidy + ")").str()));
   ModulePassManager Passes;
@@ -237,6 +230,20 @@ std::string Optimizer::emit() {
                                    : CodeGenFileType::ObjectFile);
   Passes.run(IR);
   return std::string(Code);
+}
+
+int inlineThreshold(const Module &M) {
+  // The threshold is four times that of -O3, since known values reach only what
+  // is inlined. But that could multiply the size of a program which has many
+  // calls at several levels. The limit counts IR as Clang wrote it, of which
+  // about a quarter remains.
+  constexpr int Generous = 1000, Usual = 250;
+  constexpr uint64_t MostInstructions = 100'000;
+  DenseMap<const Function *, uint64_t> Sizes;
+  bool Fits = all_of(M, [&](const Function &F) {
+    return inlinedSize(F, Sizes) <= MostInstructions;
+  });
+  return Fits ? Generous : Usual;
 }
 
 Status verify(const Module &M) {

@@ -72,6 +72,9 @@ private:
   std::vector<Rewrite> Rewrites, BeforeVectorizer;
 };
 
+/// The threshold with which \p M can afford to be inlined.
+int inlineThreshold(const llvm::Module &M);
+
 /// Fails with the verifier's complaints.
 Status verify(const llvm::Module &M);
 

@@ -2,7 +2,10 @@
 //
 //   for (I = 0; I < 3; ++I) S += C[I] * X[I];   -->   S += 2 * X[0] + X[2];
 //
-// This is always right, and the user's pragmas stand.
+// proteus-unroll-uncounted asks for four copies of a loop whose trip count is
+// known only on entry, so that their loads are in flight together.
+//
+// Both are always right, and the user's pragmas stand.
 //
 // LLVM's thresholds suit loops whose bounds nobody went out of their way to
 // fix. Here a short nest is unrolled whole, inside out, within a budget of
@@ -28,6 +31,14 @@ namespace proteus {
 namespace {
 
 constexpr uint64_t MostTrips = 512;
+/// LLVM unrolls no longer loop whose trips have only a bound.
+constexpr uint64_t MostUncertainTrips = 8;
+/// An array of 80 words, as hash functions have, is worth its registers, and
+/// the loops over it their code.
+constexpr uint64_t MostRegisterBytes = 320, MostArrayTrips = 80;
+/// The copies of a loop whose trips are not known. LLVM makes at least as many
+/// of one that is no larger than SmallestUncounted.
+constexpr uint64_t UncountedCopies = 4, SmallestUncounted = 10;
 constexpr const char *CountHint = "llvm.loop.unroll.count";
 
 struct Limits {
@@ -108,6 +119,13 @@ public:
       UnrollsWhole = true;
       return {Trips * Copy, Body.Straight};
     }
+    if (uint64_t Most = Evolution.getSmallConstantMaxTripCount(&L);
+        Trips == 0 && paysUpTo(Body, Most)) {
+      Hints.push_back({&L, "llvm.loop.unroll.enable", 0});
+      Growth += (Most - 1) * Body.Size;
+      UnrollsWhole = true;
+      return {Most * Body.Size, true};
+    }
     // More iterations in flight hide the latency of their loads.
     unsigned Count = 8;
     while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
@@ -119,6 +137,13 @@ public:
              !Body.Dispatches && Count > 1 && Trips >= 4 * Count)
       Hints.push_back({&L, CountHint, Count});
     return {Body.Size, false};
+  }
+
+  void planUncounted(Loop &L) {
+    if (hasUnrollTransformation(&L) == TM_Unspecified &&
+        Evolution.getSmallConstantTripCount(&L) == 0 && L.isInnermost() &&
+        paysWithUnknownTrips(L, survey(L)))
+      Hints.push_back({&L, CountHint, UncountedCopies});
   }
 
   /// Attaches the decisions to the loops, for LLVM's unroller.
@@ -140,7 +165,8 @@ private:
     /// At a constant offset, an instruction reads the constant bank for free.
     /// At any other, the load takes four times as long.
     bool WalksBank = false;
-    bool Branches = false;
+    bool Branches = false, Loads = false, Converges = false;
+    bool FreesArray = false; ///< Unrolling lets an array move to registers.
     bool Dispatches = false; ///< Each copy would need a jump table of its own.
   };
 
@@ -159,12 +185,17 @@ private:
           Body.Vanishing += Weight;
           Body.FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
         }
+        if (const auto *Call = dyn_cast<CallBase>(&I))
+          Body.Converges |= Call->isConvergent();
         Body.Branches |= branchesInside(I);
         if (const auto *Switch = dyn_cast<SwitchInst>(&I))
           Body.Dispatches |= !L.isLoopInvariant(Switch->getCondition()) &&
                              !Constants.contains(Switch->getCondition());
         if (Value *Address = getLoadStorePointerOperand(&I);
             Address && !L.isLoopInvariant(Address)) {
+          Body.Loads |= isa<LoadInst>(I);
+          Body.FreesArray |=
+              Allowed.PartialSize != 0 && fitsRegisters(*Address);
           Body.ReadsKnown |= Memory.covers(Address);
           Value *Object = getUnderlyingObject(Address);
           Body.IndexesArray |= isa<AllocaInst>(Object);
@@ -190,7 +221,63 @@ private:
       return Whole <= Allowed.KnownSize;
     return Body.Straight && !Body.Dispatches &&
            Whole <= (Body.IndexesArray ? Allowed.ArraySize : Allowed.Size) &&
-           (Trips <= Allowed.Trips || Body.FoldsMath || Body.WalksBank);
+           (Trips <= Allowed.Trips || Body.FoldsMath || Body.WalksBank ||
+            Body.FreesArray);
+  }
+
+  /// LLVM unrolls only the very smallest of these loops. Like nvcc, this takes
+  /// all that load, and whose trips are known on entry without a division.
+  bool paysWithUnknownTrips(const Loop &L, const Contents &Body) {
+    if (!L.getExitingBlock() || !Body.Loads || Body.Converges ||
+        Body.Branches || Body.Dispatches ||
+        UncountedCopies * Body.Size > Allowed.PartialSize)
+      return false;
+    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
+    unsigned Most = Evolution.getSmallConstantMaxTripCount(&L);
+    return !isa<SCEVCouldNotCompute>(Taken) &&
+           !SCEVExprContains(Taken, IsaPred<SCEVUDivExpr>) &&
+           (Most == 0 || Most >= 4 * UncountedCopies) &&
+           Body.Size > SmallestUncounted;
+  }
+
+  /// Whether the array that \p Address is in can move to registers, once the
+  /// short loops around its accesses are unrolled.
+  bool fitsRegisters(Value &Address) {
+    auto *Array = dyn_cast<AllocaInst>(getUnderlyingObject(&Address));
+    if (!Array ||
+        Array->getAllocationSize(Array->getDataLayout())
+                .value_or(TypeSize::getFixed(UINT32_MAX)) > MostRegisterBytes)
+      return false;
+    auto [Known, IsNew] = Promotable.try_emplace(Array);
+    if (IsNew)
+      Known->second = hasCountedIndexes(*Array, *Array);
+    return Known->second;
+  }
+
+  bool hasCountedIndexes(Value &Address, AllocaInst &Array) {
+    bool Varies =
+        SCEVExprContains(Evolution.getSCEV(&Address), [&](const SCEV *Part) {
+          if (const auto *Counter = dyn_cast<SCEVAddRecExpr>(Part))
+            return Evolution.getSmallConstantTripCount(Counter->getLoop()) -
+                       1 >=
+                   MostArrayTrips;
+          return isa<SCEVUnknown>(Part) &&
+                 cast<SCEVUnknown>(Part)->getValue() != &Array;
+        });
+    return !Varies && all_of(Address.users(), [&](User *U) {
+      return isa<GetElementPtrInst>(U)
+                 ? hasCountedIndexes(*U, Array)
+                 : getLoadStorePointerOperand(U) == &Address ||
+                       isa<IntrinsicInst>(U);
+    });
+  }
+
+  /// Whether a loop of at most \p Most trips should become as many copies that
+  /// can each leave. Its local arrays may then move to registers.
+  bool paysUpTo(const Contents &Body, uint64_t Most) const {
+    return Most != 0 && Most <= MostUncertainTrips && Body.IndexesArray &&
+           Body.Straight && !Body.Dispatches &&
+           Most * Body.Size <= Allowed.Size / 4;
   }
 
   /// The most trips, if no thread makes more than one fewer; else zero. That
@@ -248,6 +335,7 @@ private:
   const KnownMemory &Memory;
   const Variables &Bank;
   Limits Allowed;
+  DenseMap<const AllocaInst *, bool> Promotable;
   SmallVector<std::tuple<Loop *, const char *, uint64_t>> Hints;
 };
 
@@ -294,6 +382,19 @@ void unrollKnownLoops(Specialization &S) {
     F.addFnAttr("nvvm.minctasm", "1");
     S.Built.OnlyForSparse = true;
   }
+}
+
+void unrollUncountedLoops(Specialization &S) {
+  Variables NoBank;
+  S.Llvm.apply(S.Entry, [&](Function &F, FunctionAnalysisManager &Analyses) {
+    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
+    Planner Plan(Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F),
+                 S.Memory, NoBank, limitsFor(S.Request));
+    for (Loop *L : Loops.getLoopsInPreorder())
+      Plan.planUncounted(*L);
+    Plan.mark();
+    return true;
+  });
 }
 
 } // namespace proteus

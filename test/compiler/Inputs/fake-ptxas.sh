@@ -2,10 +2,7 @@
 # Stands in for ptxas. It reports $FREE registers for a kernel without a limit,
 # and $LIMITED registers and $SPILLS bytes of spills for one with a limit.
 
-for word; do
-  [[ $word == *.ptx ]] && input=$word
-  [[ $word == *.cubin ]] && output=$word
-done
+input=$3 output=$5
 echo "$*" >> ptxas.log
 printf '\177ELF' > "$output"
 if grep -qE '^\.(maxnreg|minnctapersm)' "$input"; then

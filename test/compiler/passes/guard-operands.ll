@@ -20,8 +20,8 @@
 ; The amount of the shift and the float are harmful only after folding.
 ; RUN: %{fix} --set d=0 --set f=2e9 | FileCheck %s --check-prefix=KEPT --implicit-check-not=" poison"
 ; RUN: %{fix} --set d=-1 --set f=nan | FileCheck %s --check-prefix=KEPT --implicit-check-not=" poison"
-; KEPT: load i32, ptr addrspace(4) @__proteus_zero
-; KEPT: sdiv i32 %x, %
+; KEPT: load i64, ptr addrspace(4) {{.*}}@__proteus_zero
+; KEPT: sdiv i32 %{{[0-9]+}}, %
 ; KEPT: lshr i32 %x, %
 ; KEPT: fptosi float %
 ;
