@@ -16,7 +16,7 @@ bool isTable(const Value &V) {
 }
 
 /// Adds all that \p Reached refers to, but no table.
-void close(Constants &Reached) {
+void addReachable(Constants &Reached) {
   auto Follow = [&](User &From) {
     for (Value *Operand : From.operands())
       if (auto *Next = dyn_cast_or_null<Constant>(Operand);
@@ -33,23 +33,23 @@ void close(Constants &Reached) {
 } // namespace
 
 bool weakenUnusedSymbols(Module &M) {
-  Constants Ours, Theirs;
+  Constants FromTables, FromProgram;
   for (GlobalVariable &Global : M.globals())
     if (isTable(Global))
-      Ours.insert(&Global);
-  if (Ours.empty())
+      FromTables.insert(&Global);
+  if (FromTables.empty())
     return false;
   // A function that is not local may stand in for another file's.
   for (GlobalValue &Global : M.global_values())
     if (!Global.isDeclaration() && !Global.hasLocalLinkage())
-      Theirs.insert(&Global);
-  close(Ours);
-  close(Theirs);
+      FromProgram.insert(&Global);
+  addReachable(FromTables);
+  addReachable(FromProgram);
 
   bool Changed = false;
-  for (Constant *Reached : Ours)
+  for (Constant *Reached : FromTables)
     if (auto *Symbol = dyn_cast<GlobalValue>(Reached);
-        Symbol && Symbol->isDeclaration() && !Theirs.contains(Symbol) &&
+        Symbol && Symbol->isDeclaration() && !FromProgram.contains(Symbol) &&
         !Symbol->getName().starts_with("llvm.")) {
       Symbol->setLinkage(GlobalValue::ExternalWeakLinkage);
       Changed = true;

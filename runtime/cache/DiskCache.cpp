@@ -59,9 +59,9 @@ DiskCache::loadOrBuild(const Digest &Key,
   if (std::optional<CacheEntry> Entry = load(Key))
     return std::move(*Entry);
 
-  std::optional<cache::Claim> Turn;
+  std::optional<cache::Claim> Lock;
   if (Expected<cache::Folder> Root = Entries.createRoot()) {
-    Turn.emplace(*Root, Key);
+    Lock.emplace(*Root, Key);
     if (std::optional<CacheEntry> Entry = load(Key))
       return std::move(*Entry);
   }

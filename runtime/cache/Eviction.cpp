@@ -46,7 +46,7 @@ public:
       Accounts.discard();
   }
 
-  void admit(const Digest &Key, const Usage &Old, const Usage &New) {
+  void accountAndEvict(const Digest &Key, const Usage &Old, const Usage &New) {
     const unsigned Home = shardOf(Key);
     // The key's other bytes serve as a random number.
     const uint64_t Draw = Key[1] + (uint64_t{Key[2]} << 8);
@@ -141,9 +141,9 @@ private:
 
 } // namespace
 
-void admit(const Folder &Root, const Usage &Limit, const Digest &Key,
-           const Usage &Old, const Usage &New) {
-  Evictor(Root, Limit).admit(Key, Old, New);
+void accountAndEvict(const Folder &Root, const Usage &Limit, const Digest &Key,
+                     const Usage &Old, const Usage &New) {
+  Evictor(Root, Limit).accountAndEvict(Key, Old, New);
 }
 
 Expected<Usage> prune(const Folder &Root, const Usage &Limit, FileTime Cutoff) {

@@ -1,6 +1,6 @@
-// An open folder that no stranger can write to. Entries are executable code, so
-// every folder and file is checked through its descriptor, after it is opened:
-// nothing can be swapped between the check and the use.
+// An open folder that no other user can write to. Entries are executable code,
+// so every folder and file is checked through its descriptor, after it is
+// opened: nothing can be swapped between the check and the use.
 
 #ifndef PROTEUS_CACHE_FOLDER_H
 #define PROTEUS_CACHE_FOLDER_H

@@ -134,7 +134,7 @@ Status Draft::publish(const Folder &Root, const std::string &Part,
   return Moved;
 }
 
-size_t sweep(const Folder &Root, size_t Patience) {
+size_t sweep(const Folder &Root, size_t MostInUse) {
   Expected<Folder> Pending = Root.openChild(PendingFolder);
   if (!Pending)
     return 0;
@@ -147,7 +147,7 @@ size_t sweep(const Folder &Root, size_t Patience) {
       continue;
     if (Info->Modified < Cutoff || hasEnded(*Owner))
       Removed += Pending->remove(Name);
-    else if (--Patience == 0)
+    else if (--MostInUse == 0)
       break;
   }
   return Removed;

@@ -51,9 +51,9 @@ private:
   bool Published = false;
 };
 
-/// Removes leftovers, and gives up after seeing \p Patience files in use.
+/// Removes leftovers, and gives up after seeing \p MostInUse files in use.
 /// Returns how many it removed.
-size_t sweep(const Folder &Root, size_t Patience = SIZE_MAX);
+size_t sweep(const Folder &Root, size_t MostInUse = SIZE_MAX);
 
 } // namespace proteus::cache
 

@@ -11,7 +11,7 @@ namespace proteus::cache {
 namespace {
 
 /// With thousands of writers, no insertion should look at all their files.
-constexpr size_t SweepPatience = 16;
+constexpr size_t MostFilesInUse = 16;
 
 Usage usageOfEntry(const Folder &Root, const Digest &Key) {
   std::optional<FileInfo> Info =
@@ -82,7 +82,7 @@ Status Store::set(const Digest &Key, std::string_view Value) const {
   if (!Root)
     return Root.failure();
   // First, since leftovers may be what fills the disk.
-  sweep(*Root, SweepPatience);
+  sweep(*Root, MostFilesInUse);
 
   const std::string Bytes = sealEntry(Key, Value);
   const Usage Old = usageOfEntry(*Root, Key);
@@ -96,7 +96,7 @@ Status Store::set(const Digest &Key, std::string_view Value) const {
   } else if (Expected<bool> Removed = removeEntry(*Root, Key); !Removed) {
     return Removed.failure();
   }
-  admit(*Root, Limit, Key, Old, New);
+  accountAndEvict(*Root, Limit, Key, Old, New);
   return {};
 }
 

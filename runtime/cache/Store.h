@@ -25,7 +25,7 @@ public:
   const Usage &limit() const { return Limit; }
 
   /// Counts as a use. An entry that is damaged or unreadable is missing; the
-  /// only failure is a folder or file that a stranger could have written.
+  /// only failure is a folder or file that another user could have written.
   Expected<std::optional<std::string>> get(const Digest &Key) const;
   /// The value, or why there is none. Does not count as a use.
   Expected<std::string> examine(const Digest &Key) const;

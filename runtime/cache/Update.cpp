@@ -57,9 +57,9 @@ Status update(const Folder &Root, const std::string &Part,
     if (!Pending)
       return Pending.failure();
 
-    const Claim Turn(Root, Key, UpdateTimes);
+    const Claim Lock(Root, Key, UpdateTimes);
     LastTry = std::chrono::steady_clock::now() >= Deadline;
-    if (Turn.waitedForOther() && !LastTry)
+    if (Lock.waitedForOther() && !LastTry)
       continue;
 
     Draft Ours(*Pending, toHex(Key));

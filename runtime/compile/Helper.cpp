@@ -23,29 +23,29 @@ constexpr unsigned MostDisconnections = 3;
 } // namespace
 
 /// The right to keep one core busy with a compile.
-class HelperPool::Turn {
+class HelperPool::CoreSlot {
 public:
-  explicit Turn(HelperPool &Pool) : Pool(Pool) {
+  explicit CoreSlot(HelperPool &Pool) : Pool(Pool) {
     const unsigned Cores = usableCores();
     auto Lock = lockRuntime();
     // The compiles of a parent's threads do not go on in its child.
     if (std::exchange(Pool.Generation, forkGeneration()) != forkGeneration())
       Pool.Running = 0;
     while (Pool.Running >= Cores) {
-      const unsigned Ended = Pool.TurnsEnded;
+      const unsigned Freed = Pool.SlotsFreed;
       Lock.unlock();
-      Pool.TurnsEnded.wait(Ended);
+      Pool.SlotsFreed.wait(Freed);
       Lock.lock();
     }
     ++Pool.Running;
   }
-  Turn(const Turn &) = delete;
-  Turn &operator=(const Turn &) = delete;
-  ~Turn() {
+  CoreSlot(const CoreSlot &) = delete;
+  CoreSlot &operator=(const CoreSlot &) = delete;
+  ~CoreSlot() {
     auto Lock = lockRuntime();
     --Pool.Running;
-    ++Pool.TurnsEnded;
-    Pool.TurnsEnded.notify_all();
+    ++Pool.SlotsFreed;
+    Pool.SlotsFreed.notify_all();
   }
 
 private:
@@ -87,7 +87,7 @@ void HelperPool::noteStall(const std::string &Cause) {
 Expected<CompileResult> HelperPool::run(const CompileJob &Job,
                                         const CompileLimits &Limits) {
   const std::string Message = wire::encode(wire::encode(Job));
-  const Turn Ours(*this);
+  const CoreSlot Ours(*this);
   unsigned Disconnections = 0;
   for (auto Helper = takeIdle(Limits);; Helper = nullptr) {
     const bool IsNew = !Helper;

@@ -36,13 +36,13 @@ public:
                               const CompileLimits &Limits = {});
 
 private:
-  class Turn;
+  class CoreSlot;
 
   std::unique_ptr<HelperProcess> takeIdle(const CompileLimits &Limits);
   Expected<std::unique_ptr<HelperProcess>> startHelper();
   void noteStall(const std::string &Cause);
 
-  std::atomic<unsigned> TurnsEnded = 0;
+  std::atomic<unsigned> SlotsFreed = 0;
   // Under the runtime's lock.
   std::vector<std::unique_ptr<HelperProcess>> Idle;
   unsigned Running = 0, Generation = 0;

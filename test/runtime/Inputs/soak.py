@@ -40,11 +40,11 @@ class Soak:
         self.steady = self.start(rounds=0)
 
     def start(self, rounds):
-        settings = {
-            "PROTEUS_CACHE_MAX_ENTRIES": "40",
-            "PROTEUS_ASYNC_COMPILATION": self.random.choice("001") if rounds else "0",
-            "PROTEUS_REPORT": "reports/%p.json",
-        }
+        settings = {"PROTEUS_CACHE_MAX_ENTRIES": "40"}
+        # The long-lived rank has no report, which would gain an entry for each of its modules.
+        if rounds:
+            settings["PROTEUS_ASYNC_COMPILATION"] = self.random.choice("001")
+            settings["PROTEUS_REPORT"] = "reports/%p.json"
         append = os.O_WRONLY | os.O_CREAT | os.O_APPEND
         files = [(os.POSIX_SPAWN_OPEN, 1, "usage", append, 0o600)]
         files += [(os.POSIX_SPAWN_OPEN, 2, "log", append, 0o600)]
@@ -92,6 +92,8 @@ class Soak:
         if self.ranks.pop(child, None) and not (child in self.killed and status == -signal.SIGKILL):
             if status != 0:
                 sys.exit(f"rank {child} ended with {status}:\n{Path('log').read_text()[-2000:]}")
+            if child == self.steady:
+                return
             report = Path(f"reports/{child}.json")
             for function in json.loads(report.read_text())["functions"]:
                 self.counts.update(
