@@ -105,9 +105,39 @@ std::string shortName(const NamedDecl &D) {
              : Name;
 }
 
+/// The text of a literal, or of a constant that is initialized with one.
+StringRef literalText(const Expr &Value) {
+  const Expr *E = Value.IgnoreUnlessSpelledInSource();
+  if (const auto *Literal = dyn_cast<StringLiteral>(E))
+    return Literal->isOrdinary() ? Literal->getString() : "";
+  const auto *Use = dyn_cast<DeclRefExpr>(E);
+  const auto *Constant = Use ? dyn_cast<VarDecl>(Use->getDecl()) : nullptr;
+  if (!Constant || isa<ParmVarDecl>(Constant) || !Constant->getInit() ||
+      !Constant->getType().isConstant(Constant->getASTContext()))
+    return "";
+  const auto *Literal = dyn_cast<StringLiteral>(
+      Constant->getInit()->IgnoreUnlessSpelledInSource());
+  return Literal ? literalText(*Literal) : "";
+}
+
 } // namespace
 
-std::string displayName(const FunctionDecl &F) {
+void DisplayNames::noteLabel(const CallExpr &Call) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  if (!Callee || !Callee->getIdentifier() || Call.getNumArgs() < 3 ||
+      !Callee->getName().starts_with("parallel_"))
+    return;
+  const NamespaceDecl *Library = outermostNamespace(*Callee);
+  const CXXRecordDecl *Body = Call.getArg(2)->getType()->getAsCXXRecordDecl();
+  StringRef Label = literalText(*Call.getArg(0));
+  if (!Library || Library->getName() != "Kokkos" || !Body || Label.empty())
+    return;
+  auto Known = Labels.try_emplace(Body->getCanonicalDecl(), Label).first;
+  if (Known->second != Label)
+    Known->second = "";
+}
+
+std::string DisplayNames::of(const FunctionDecl &F) const {
   const NamedDecl *Named = &F;
   if (const CXXRecordDecl *Body =
           F.hasAttr<CUDAGlobalAttr>() ? findBody(F) : nullptr)
@@ -115,12 +145,15 @@ std::string displayName(const FunctionDecl &F) {
   const SourceManager &Sources = F.getASTContext().getSourceManager();
   PresumedLoc Where =
       Sources.getPresumedLoc(Sources.getExpansionLoc(Named->getLocation()));
-  if (Where.isInvalid())
-    return shortName(*Named);
-  return (shortName(*Named) + " (" +
-          llvm::sys::path::filename(Where.getFilename()) + ":" +
-          Twine(Where.getLine()) + ")")
-      .str();
+  std::string Name = shortName(*Named);
+  if (Where.isValid())
+    Name += (" (" + llvm::sys::path::filename(Where.getFilename()) + ":" +
+             Twine(Where.getLine()) + ")")
+                .str();
+  if (StringRef Label = Labels.lookup(Named->getCanonicalDecl());
+      !Label.empty())
+    Name += (" \"" + Label + "\"").str();
+  return Name;
 }
 
 } // namespace proteus

@@ -63,17 +63,6 @@ void inheritFromDefinition(FunctionDecl &F) {
   }
 }
 
-void attach(FunctionDecl &F, SourceFacts Facts) {
-  Facts.Automatic = isAutomaticBuild() && Facts.Kind == PayloadKind::Kernel;
-  Facts.DisplayName = displayName(F);
-  Facts.Unit = unitId(F.getASTContext());
-  // Clang emits the annotations of the declaration that a caller has named,
-  // which may be an earlier one.
-  const std::string Text = llvm::toHex(wire::encode(Facts));
-  for (FunctionDecl *Declaration : F.redecls())
-    annotate(*Declaration, FactsAnnotation + Text);
-}
-
 /// Instrumentation comes after the pass, so a variant would not have it.
 std::string instrumentation(const CompilerInstance &Compiler) {
   const CodeGenOptions &Options = Compiler.getCodeGenOpts();
@@ -161,6 +150,7 @@ private:
   }
 
   bool VisitCallExpr(CallExpr *Call) override {
+    Names.noteLabel(*Call);
     StringRef Marker = markerName(*Call);
     if (Marker == "register_lambda")
       registerLambda(*Call);
@@ -168,6 +158,17 @@ private:
       warn(*Call, "jit_variable has no effect here; use it as a capture, "
                   "[N = proteus::jit_variable(N)]");
     return true;
+  }
+
+  void attach(FunctionDecl &F, SourceFacts Facts) const {
+    Facts.Automatic = isAutomaticBuild() && Facts.Kind == PayloadKind::Kernel;
+    Facts.DisplayName = Names.of(F);
+    Facts.Unit = unitId(F.getASTContext());
+    // Clang emits the annotations of the declaration that a caller has named,
+    // which may be an earlier one.
+    const std::string Text = llvm::toHex(wire::encode(Facts));
+    for (FunctionDecl *Declaration : F.redecls())
+      annotate(*Declaration, FactsAnnotation + Text);
   }
 
   void warn(const CallExpr &Call, const Twine &Text) {
@@ -266,6 +267,7 @@ private:
 
   const LangOptions &Language;
   std::string Instrumented;
+  DisplayNames Names;
   llvm::DenseSet<const CXXRecordDecl *> Registered;
   llvm::DenseSet<const CXXConstructorDecl *> Constructors;
   llvm::DenseSet<const Expr *> Captures;

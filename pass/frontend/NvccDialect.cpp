@@ -170,7 +170,9 @@ void acceptNvccDialect(CompilerInstance &Compiler) {
   // The dialect header pushes the attribute, and no header can pop it.
   Compiler.getPreprocessor().setTokenWatcher([&Compiler](const Token &Next) {
     if (Next.is(tok::eof) && !Next.getEofData() && Compiler.hasSema())
-      Compiler.getSema().PragmaAttributeStack.clear();
+      llvm::erase_if(Compiler.getSema().PragmaAttributeStack, [](auto &Pushed) {
+        return Pushed.Namespace && Pushed.Namespace->isStr("__proteus");
+      });
   });
 }
 

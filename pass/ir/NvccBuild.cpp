@@ -9,10 +9,12 @@
 #include "ir/PtxasFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -70,10 +72,16 @@ void internalizeDeviceFunctions(Module &M) {
     }
 }
 
-/// Clang lists the kernels of other files that the host launches, for the sake
-/// of its own linker. It declares them as device functions, which nvlink
-/// refuses.
-void dropExternalKernelList(Module &M) {
+/// Clang declares the kernels of other files as device functions, which nvlink
+/// refuses. Those that the host launches are listed only for Clang's own
+/// linker.
+void fixExternalKernels(Module &M) {
+  for (Function &F : M)
+    for (User *U : F.users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Call->getCalledOperand() != &F &&
+          Call->getCalledOperand()->getName().contains("LaunchDevice"))
+        F.setCallingConv(CallingConv::PTX_Kernel);
   if (GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external")) {
     removeFromUsedLists(M, [&](Constant *Used) { return Used == List; });
     List->removeDeadConstantUsers();
@@ -209,6 +217,74 @@ void loadRuntimeLazily(Module &M) {
         defineLazily(F, *Find);
 }
 
+SmallVector<GlobalVariable *> findManagedVariables(Module &M) {
+  SmallVector<GlobalVariable *> Found;
+  if (GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations"))
+    for (Value *Operand : List->getInitializer()->operands()) {
+      auto *Entry = cast<Constant>(Operand);
+      auto *Variable =
+          dyn_cast<GlobalVariable>(Entry->getOperand(0)->stripPointerCasts());
+      if (StringRef Text; Variable && !is_contained(Found, Variable) &&
+                          getConstantStringInfo(Entry->getOperand(1), Text) &&
+                          Text == "proteus.managed")
+        Found.push_back(Variable);
+    }
+  return Found;
+}
+
+void markManaged(GlobalVariable &Variable) {
+  LLVMContext &Context = Variable.getContext();
+  Constant *One = ConstantInt::get(Type::getInt32Ty(Context), 1);
+  Variable.setExternallyInitialized(true);
+  Variable.getParent()
+      ->getOrInsertNamedMetadata("nvvm.annotations")
+      ->addOperand(MDNode::get(Context, {ValueAsMetadata::get(&Variable),
+                                         MDString::get(Context, "managed"),
+                                         ValueAsMetadata::get(One)}));
+}
+
+/// On the host, Clang's \p Shadow only stands for a variable in calls to
+/// cudart. Its uses get the address of the managed memory instead.
+void redirectManaged(GlobalVariable &Shadow) {
+  Module &M = *Shadow.getParent();
+  auto *Pointer = PointerType::getUnqual(M.getContext());
+  auto *Slot =
+      new GlobalVariable(M, Pointer, false, GlobalValue::PrivateLinkage,
+                         ConstantPointerNull::get(Pointer));
+  convertUsersOfConstantsToInstructions({&Shadow});
+  for (Use &U : make_early_inc_range(Shadow.uses())) {
+    auto *User = dyn_cast<Instruction>(U.getUser());
+    auto *Call = dyn_cast<CallInst>(U.getUser());
+    if (!User)
+      continue;
+    if (Call && Call->getCalledOperand()->getName() == "__cudaRegisterVar") {
+      Call->setCalledFunction(M.getOrInsertFunction("__cudaRegisterManagedVar",
+                                                    Call->getFunctionType()));
+      U.set(Slot);
+      continue;
+    }
+    if (auto *Phi = dyn_cast<PHINode>(User))
+      User = Phi->getIncomingBlock(U)->getTerminator();
+    U.set(IRBuilder<>(User).CreateCall(
+        M.getFunction("__proteus_managed_address"),
+        {Slot, M.getNamedGlobal("__cuda_gpubin_handle")}));
+  }
+}
+
+/// As under nvcc, a file's own constructors can launch its kernels.
+void registerBinaryFirst(Module &M) {
+  transformGlobalCtors(M, [&](Constant *Entry) -> Constant * {
+    if (Entry->getOperand(1)->getName() != "__cuda_module_ctor")
+      return Entry;
+    auto *Priority = cast<ConstantInt>(Entry->getOperand(0));
+    return ConstantStruct::get(
+        cast<StructType>(Entry->getType()),
+        ConstantInt::get(Priority->getType(), Priority->getZExtValue() - 1),
+        cast<Constant>(Entry->getOperand(1)),
+        cast<Constant>(Entry->getOperand(2)));
+  });
+}
+
 void useGnuOpenMP(Module &M) {
   for (Function &F : M) {
     if (!F.getName().starts_with("__kmpc_") || F.use_empty())
@@ -238,6 +314,8 @@ void useGnuOpenMP(Module &M) {
 bool isNvccBuild() { return NvccBuild; }
 
 void prepareForNvcc(Module &M) {
+  for (GlobalVariable *Variable : findManagedVariables(M))
+    (M.getTargetTriple().isNVPTX() ? markManaged : redirectManaged)(*Variable);
   if (!M.getTargetTriple().isNVPTX()) {
     useGnuOpenMP(M);
     return;
@@ -252,12 +330,13 @@ void finishForNvcc(Module &M) {
   if (!M.getTargetTriple().isNVPTX()) {
     renameStubs(M);
     makeModuleIdUnique(M);
+    registerBinaryFirst(M);
     loadRuntimeLazily(M);
     return;
   }
   if (WholeProgram)
     internalizeDeviceFunctions(M);
-  dropExternalKernelList(M);
+  fixExternalKernels(M);
   if (!PayloadFile.empty())
     movePayloadsToFile(M);
 }

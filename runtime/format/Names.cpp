@@ -1,5 +1,7 @@
 #include "format/Names.h"
 
+#include "support/Text.h"
+
 #include <cxxabi.h>
 #include <memory>
 
@@ -42,8 +44,12 @@ std::string_view shortName(std::string_view Demangled) {
 
 std::string shownName(const Payload &P) {
   constexpr size_t OneLine = 100;
-  return P.Name.size() > OneLine && !P.DisplayName.empty() ? P.DisplayName
-                                                           : P.Name;
+  // A closure's type tells nothing of which lambda it is.
+  bool IsObscure =
+      P.Name.size() > OneLine ||
+      (P.Kind == PayloadKind::Kernel && P.DisplayName.starts_with("lambda "));
+  return escapeControls(IsObscure && !P.DisplayName.empty() ? P.DisplayName
+                                                            : P.Name);
 }
 
 std::string demangleWithCxxLibrary(const std::string &Symbol) {

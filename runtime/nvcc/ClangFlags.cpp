@@ -185,7 +185,12 @@ Words leniencyFlags() {
                            "elaborated-enum-base",
                            "cuda-compat",
                            "nvcc-compat",
-                           "invalid-specialization"})
+                           "invalid-specialization",
+                           "deprecated-attributes",
+                           "nontrivial-memcall",
+                           "format-security",
+                           "implicit-const-int-float-conversion",
+                           "unused-private-field"})
     Flags.push_back(std::string("-Wno-") + Name);
   return Flags;
 }

@@ -3,6 +3,7 @@
 #include "support/Files.h"
 
 #include <algorithm>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,14 +24,21 @@ std::string valueOf(const Words &Command, std::string_view Flag) {
   return {};
 }
 
-int runAttached(const Words &Command) {
+int runAttached(const Words &Command, const std::string &ErrorFile) {
   std::vector<char *> Pointers;
   for (const std::string &Word : Command)
     Pointers.push_back(const_cast<char *>(Word.c_str()));
   Pointers.push_back(nullptr);
+  posix_spawn_file_actions_t Streams;
+  posix_spawn_file_actions_init(&Streams);
+  if (!ErrorFile.empty())
+    posix_spawn_file_actions_addopen(&Streams, STDERR_FILENO, ErrorFile.c_str(),
+                                     O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   pid_t Child = 0;
-  if (int Error = posix_spawnp(&Child, Pointers[0], nullptr, nullptr,
-                               Pointers.data(), environ)) {
+  int Error = posix_spawnp(&Child, Pointers[0], &Streams, nullptr,
+                           Pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&Streams);
+  if (Error != 0) {
     say("error", systemFailure("run", Command[0], Error).Message);
     return 1;
   }

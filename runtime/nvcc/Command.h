@@ -26,7 +26,8 @@ bool has(const Words &Command, std::string_view Word);
 std::string valueOf(const Words &Command, std::string_view Flag);
 
 /// Runs \p Command on the driver's own streams, and gives its exit status.
-int runAttached(const Words &Command);
+/// With \p ErrorFile, its stderr goes there instead.
+int runAttached(const Words &Command, const std::string &ErrorFile = "");
 
 /// Writes \p Text to stderr as it is.
 void show(std::string_view Text);

@@ -199,6 +199,7 @@ Invocation parseInvocation(Words CommandLine) {
   Call.DependencyTarget = Parsed.getLastArgValue(OPT_dependency_target);
   Call.SystemDependencies = Parsed.hasArg(OPT_dependencies);
   Call.PhonyTargets = Parsed.hasArg(OPT_phony_targets);
+  Call.Runs = Parsed.hasArg(OPT_run);
   Call.Verbose = Parsed.hasArg(OPT_verbose);
   Call.DryRun = Parsed.hasArg(OPT_dryrun);
 

@@ -46,6 +46,7 @@ struct Invocation {
   bool PhonyTargets = false;
   /// Whether the caller may take the driver for a C++ compiler, as Kokkos does.
   bool IsCxxCompiler = false;
+  bool Runs = false;
   bool Verbose = false;
   bool DryRun = false;
 

@@ -34,6 +34,27 @@ Words takeFlags(const char *Name) {
   return Flags;
 }
 
+/// The compilers pass an object with a copy constructor to a device function in
+/// different ways, so such a call cannot cross from one's files to the other's.
+void explainMismatch(const Words &Link) {
+  Words ByNvcc, ByClang;
+  for (const std::string &Word : Link) {
+    if (!Word.ends_with(".o") && !Word.ends_with(".a"))
+      continue;
+    if (Expected<std::string> Bytes = readFile(Word);
+        Bytes && Bytes->find("__nv_relfatbin") != std::string::npos)
+      (Bytes->find("__proteus_find_entry") == std::string::npos ? ByNvcc
+                                                                : ByClang)
+          .push_back(fs::path(Word).filename());
+  }
+  if (!ByNvcc.empty() && !ByClang.empty())
+    say("error", "nvcc compiled " + join(ByNvcc, ", ") +
+                     " and Clang compiled " + join(ByClang, ", ") +
+                     ", and they pass that function's arguments differently; "
+                     "pass its classes by reference, or compile its callers "
+                     "and its definition with nvcc itself");
+}
+
 class Driver {
 public:
   Driver(const Invocation &Call, const Options &Opts, const std::string &Path,
@@ -49,7 +70,8 @@ public:
     if (Call.Wanted == Goal::Preprocessed)
       return preprocess(Sources);
     if (Sources.empty())
-      return runAttached(Nvcc + Call.Whole + linkFlags());
+      return Call.Wanted == Goal::Objects ? runAttached(Nvcc + Call.Whole)
+                                          : link(Nvcc + Call.Whole);
     return Call.Wanted == Goal::Objects ? compile(Sources) : compileAndLink();
   }
 
@@ -66,8 +88,7 @@ private:
     Words Flags;
     // The nvcc of NVIDIA's pip wheels looks for its libraries in lib64.
     if (Expected<Toolkit> Kit = findToolkitOf(Nvcc[0], PROTEUS_CUDA_MAJOR);
-        Kit && Kit->LibraryDir == Kit->Root + "/lib" &&
-        Call.Wanted != Goal::Objects)
+        Kit && Kit->LibraryDir == Kit->Root + "/lib")
       Flags += {"-L", Kit->LibraryDir};
     // Objects load the runtime themselves. Only the source APIs need it linked.
     const std::string Folder = installedPath("lib");
@@ -86,6 +107,20 @@ private:
             Part == "-Bstatic")
           return true;
     return false;
+  }
+
+  int link(const Words &Command) const {
+    if (Call.Runs || Call.Verbose || Call.DryRun)
+      return runAttached(Command + linkFlags());
+    // nvlink's messages are read here. The linker's own output is left alone.
+    const std::string Log = Scratch + "/link";
+    const int Status = runAttached(Command + linkFlags(), Log);
+    if (Expected<std::string> Messages = readFile(Log)) {
+      show(*Messages);
+      if (Messages->find("Prototype doesn't match") != std::string::npos)
+        explainMismatch(Command);
+    }
+    return Status;
   }
 
   int compile(const Words &Sources) {
@@ -120,7 +155,7 @@ private:
         Link += A.Spelling;
       }
     }
-    return runAttached(Link + linkFlags());
+    return link(Link);
   }
 
   int preprocess(const Words &Sources) {

@@ -1,6 +1,7 @@
 #include "support/Log.h"
 
 #include "support/Files.h"
+#include "support/Text.h"
 
 #include <cstdio>
 #include <memory>
@@ -32,7 +33,7 @@ bool Log::firstMention(std::string_view Topic) {
 
 void Log::print(std::string_view Text) const {
   const int Error = errno;
-  writeAll(STDERR_FILENO, "proteus: " + std::string(Text) + "\n");
+  writeAll(STDERR_FILENO, "proteus: " + escapeControls(Text, "\n\t") + "\n");
   errno = Error;
 }
 

@@ -208,9 +208,9 @@ constexpr OptionInfo Table[] = {
     {"PROTEUS_CUDA_LIBDEVICE_PATH", "", Unparsed,
      "A libdevice file to use in place of the toolkit's."},
     {"PROTEUS_CLANGXX_BIN", "", Verbatim<&Options::ClangxxBin>,
-     "The clang++ that compiles source modules."},
+     "The clang++ for source modules and proteus-nvcc."},
     {"PROTEUS_NVCC_BIN", "", Verbatim<&Options::NvccBin>,
-     "The nvcc that compiles source modules."},
+     "The nvcc for source modules and proteus-nvcc."},
 
     {"PROTEUS_CODEGEN", "", Unparsed, NoEffect},
     {"PROTEUS_KERNEL_CLONE", "", Unparsed, NoEffect},

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <limits>
 
 namespace proteus {
@@ -93,6 +94,25 @@ std::string formatFixed(double Number, int Decimals) {
                   .ptr;
   Text.resize(End - Text.data());
   return Text;
+}
+
+std::string escapeControls(std::string_view Text, std::string_view Kept) {
+  std::string Escaped;
+  for (size_t At = 0; At != Text.size(); ++At) {
+    // U+0080 to U+009F are controls too. In UTF-8 they follow the byte C2.
+    bool IsHigh = Text[At] == '\xc2' && At + 1 != Text.size() &&
+                  (Text[At + 1] & 0xe0) == 0x80;
+    unsigned char Code = Text[IsHigh ? ++At : At];
+    if ((IsHigh || Code < ' ' || Code == 0x7f) &&
+        Kept.find(Text[At]) == std::string_view::npos) {
+      std::array<char, sizeof("\\u0000")> Spelled{};
+      std::snprintf(Spelled.data(), Spelled.size(), "\\u%04x", Code);
+      Escaped += Spelled.data();
+    } else {
+      Escaped += Text[At];
+    }
+  }
+  return Escaped;
 }
 
 std::string quoteForShell(const std::string &Word) {

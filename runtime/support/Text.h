@@ -22,6 +22,10 @@ std::string join(const std::vector<std::string> &Parts,
 /// \p Word as a shell must be given it.
 std::string quoteForShell(const std::string &Word);
 
+/// \p Text with each control character that is not in \p Kept spelled as JSON
+/// does, such as "\u001b", so that it cannot drive a terminal.
+std::string escapeControls(std::string_view Text, std::string_view Kept = "");
+
 /// Digits, with nothing around them but spaces.
 std::optional<uint64_t> parseUnsigned(std::string_view Text);
 

@@ -1,6 +1,7 @@
 #include "tool/Command.h"
 
 #include "support/Log.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -70,7 +71,8 @@ ExitStatus misuse(std::string_view Message) {
 }
 
 void print(std::string_view Text) {
-  std::fwrite(Text.data(), 1, Text.size(), stdout);
+  const std::string Safe = escapeControls(Text, "\n\t");
+  std::fwrite(Safe.data(), 1, Safe.size(), stdout);
 }
 
 Options loadOptions() {

@@ -1,6 +1,7 @@
 // `proteus inspect`: the payloads that the pass left in a binary.
 
 #include "compile/Helper.h"
+#include "format/Names.h"
 #include "format/Payload.h"
 #include "support/Files.h"
 #include "support/Json.h"
@@ -77,14 +78,14 @@ std::string describe(const Payload &Function) {
              {"", "target:", Function.Target}};
   if (!Function.Declined.empty()) {
     Rows.push_back({"", "not specialized:", Function.Declined});
-    return Function.Name + "\n" + formatTable(Rows);
+    return shownName(Function) + "\n" + formatTable(Rows);
   }
   Rows.push_back({"", "fixes:", Fixes.empty() ? "nothing" : join(Fixes, ", ")});
   if (!Function.Selected.Pointers.empty())
     Rows.push_back(
         {"", "pointer facts:", join(pointerNames(Function.Selected), ", ")});
   Rows.push_back({"", "embedded:", formatSize(Function.Bitcode.size())});
-  return Function.Name + "\n" + formatTable(Rows);
+  return shownName(Function) + "\n" + formatTable(Rows);
 }
 
 json::Object toJson(const Payload &Function) {

@@ -1,5 +1,7 @@
 #include "tool/Table.h"
 
+#include "support/Text.h"
+
 #include <algorithm>
 
 namespace proteus::tool {
@@ -15,7 +17,11 @@ size_t widthOf(std::string_view Text) {
 
 } // namespace
 
-std::string formatTable(const Table &Rows, std::string_view Alignment) {
+std::string formatTable(Table Rows, std::string_view Alignment) {
+  for (auto &Row : Rows)
+    for (std::string &Cell : Row)
+      Cell = escapeControls(Cell);
+
   std::vector<size_t> Widths;
   for (const auto &Row : Rows) {
     Widths.resize(std::max(Widths.size(), Row.size()));

@@ -59,10 +59,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "Managed.h"
+
 // Clang would ignore these and make code that behaves otherwise. An error sends
 // the file to nvcc.
-#undef __managed__
-#define __managed__ _Pragma("GCC error \"Clang has no __managed__ variables\"")
 #undef __maxnreg__
 #define __maxnreg__(...) _Pragma("GCC error \"Clang has no __maxnreg__\"")
 #undef __block_size__
@@ -77,3 +77,6 @@
 
 #pragma clang attribute __proteus.push(__attribute__((proteus_merge_spaces)),  \
                                        apply_to = function)
+
+// The pragma must take effect before the parser meets the end of an empty file.
+namespace __proteus {}
