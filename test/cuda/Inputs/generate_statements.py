@@ -116,6 +116,7 @@ class Edges:
     """Makes expressions whose operands are known at once, or only after folding or unrolling.
 
     No operand shows its edge at build time, where Clang itself would treat it as undefined.
+    Nor is N one: Clang would conclude that it is not zero, and skip the test of a loop.
     """
 
     def __init__(self, rng, in_loop):
@@ -123,11 +124,11 @@ class Edges:
         self.in_loop = in_loop
 
     def integer(self):
-        plain = ["I", "U", "L", "N", "S.I", "S.U", "S.L"]
-        folded = ["U - S.U", "I & S.I", "N - S.N", "L >> 32", "blockDim.x", "blockDim.y - 1"]
+        plain = ["I", "U", "L", "S.N", "S.I", "S.U", "S.L"]
+        folded = ["U - S.U", "I & S.I", "S.N - 1U", "L >> 32", "blockDim.x", "blockDim.y - 1"]
         folded += ["gridDim.y - 1", "threadIdx.z", "T & U"]
         if self.in_loop and self.rng.random() < 0.7:
-            return self.rng.choice(["K", "K - 1", "K * 16", "U + K"])
+            return self.rng.choice(["K - S.N", "K * S.U", "U + K"])
         return self.rng.choice(self.rng.choice([plain, plain, folded]))
 
     def real(self):
