@@ -221,6 +221,13 @@ struct Artifact {
 /// The table that the runtime fills in a kernel variant after loading it.
 inline constexpr const char *BoundTableName = "__proteus_bound";
 
+/// Every thread loads and compares each folded setting before it can start.
+inline constexpr size_t MostSettings = 16;
+/// A variant with settings has room for as many copies of them, each in 64
+/// bits. Three tell a counter or a flag that alternates from a steady value.
+inline constexpr size_t SettingSamples = 3;
+inline constexpr const char *SettingSamplesName = "__proteus_samples";
+
 struct StageTime {
   std::string Name;
   uint64_t Microseconds = 0;

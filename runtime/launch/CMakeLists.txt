@@ -14,6 +14,7 @@ proteus_add_part(launch
     PlanCache.cpp
     Planner.cpp
     Registry.cpp
+    SettingSampler.cpp
     Timeline.cpp
     Tuner.cpp
     Variant.cpp)

@@ -1,7 +1,6 @@
 #include "launch/Tuner.h"
 
 #include "format/Reasons.h"
-#include "launch/Context.h"
 #include "launch/Timeline.h"
 #include "policy/Geometries.h"
 #include "support/SlowPath.h"
@@ -11,23 +10,9 @@ namespace {
 
 /// Candidates are compiled after all the variants that launches lack.
 constexpr Urgency OfCandidate{.Weight = 1e-9};
-
-/// The values that the settings of \p Built have about now. Stream order does
-/// not matter, since the kernel checks them.
-std::vector<Setting> guessSettings(const KernelContext &Owner, Original &Aot,
-                                   const Artifact &Built) {
-  std::vector<Setting> Guesses = Built.Settings;
-  RelaxedCapture Relaxed(Aot.Cuda);
-  for (Setting &Guess : Guesses) {
-    const Expected<std::vector<CUdeviceptr>> &All =
-        Aot.addresses(Owner.Payloads);
-    if (!All || Guess.Size > sizeof Guess.Bits ||
-        !copyAside(Aot.Cuda, reinterpret_cast<CUdeviceptr>(&Guess.Bits),
-                   All->at(Guess.Variable) + Guess.Offset, Guess.Size))
-      return {};
-  }
-  return Guesses;
-}
+/// A job that is killed keeps its trials but for this much of the GPU's time.
+/// Storing them takes about a fiftieth of that.
+constexpr double SaveEveryMs = 25;
 
 } // namespace
 
@@ -37,8 +22,13 @@ std::unique_ptr<Tuner> Tuner::create(const KernelContext &Owner,
                       Untuned.compilation().request(), Owner.Device);
   std::optional<Trials> Earlier = Stored.load();
   if (!Owner.Mode.Tune && !(Earlier && Earlier->winner()) &&
-      !(Auto && Auto->lastWinner(Stored.subject().Threads)))
+      !(Auto && Auto->lastWinner(Stored.subject().Threads))) {
+    if (!Untuned.compilation().result()->Settings.empty())
+      Owner.Record.advise("it reads numbers that matter from constant memory, "
+                          "which no annotation or marker fixes: run it once "
+                          "with PROTEUS_TUNE=1");
     return nullptr;
+  }
   Trials State = Earlier.value_or(Trials(Stored.subject()));
   return std::make_unique<Tuner>(Owner, Untuned, Auto, std::move(Stored),
                                  std::move(State));
@@ -47,6 +37,7 @@ std::unique_ptr<Tuner> Tuner::create(const KernelContext &Owner,
 Tuner::Tuner(const KernelContext &Owner, Variant &Untuned, AutoSelector *Auto,
              TuningRecord Stored, Trials State)
     : Owner(Owner), Untuned(Untuned), Auto(Auto), Stored(std::move(Stored)),
+      Sampler(Owner, Untuned.compilation().result()->Settings),
       State(std::move(State)), Unsaved(this->Stored.needsMigration()) {
   update(nullptr);
 }
@@ -55,19 +46,32 @@ Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
   if (const std::optional<Schedule> *Winner = Settled.peek()) {
     if (!*Winner)
       return Decision::alwaysOriginal(Aot, L, reason::TunedOut);
-    return planUnder(**Winner, Aot, L, Need);
+    Decision Chosen = planUnder(**Winner, Aot, L, Need);
+    // This run's settings may differ from those of the run that decided.
+    if (!(*Winner)->Settings.empty())
+      Sampler.advance(Aot, L, Chosen);
+    return Chosen;
   }
-  std::optional<Schedule> Guess =
-      Auto ? Auto->lastWinner(Stored.subject().Threads) : std::nullopt;
-  Decision Default =
-      planUnder(Guess.value_or(Untuned.key().Choices), Aot, L, Need);
+  Decision Default = planUnder(bestGuess(), Aot, L, Need);
   if (!Default.Code || L.InGraph || !Owner.Mode.Tune ||
       (Auto && !Auto->affordsTrial()))
     return Default;
   SlowPath Guard;
   Default.Lasting = false;
   Default.Lacks = Awaiting::Trials;
+  if (!Sampler.advance(Aot, L, Default))
+    return Default;
   return tryNext(Aot, L, std::move(Default));
+}
+
+Schedule Tuner::bestGuess() {
+  std::lock_guard Lock(Mutex);
+  if (std::optional<size_t> Leader = State.leader();
+      Leader && *Leader != Trials::AheadOfTime && Owner.Mode.Tune)
+    return State.candidates()[*Leader].Choices;
+  std::optional<Schedule> Earlier =
+      Auto ? Auto->lastWinner(Stored.subject().Threads) : std::nullopt;
+  return Earlier.value_or(Untuned.key().Choices);
 }
 
 Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
@@ -148,7 +152,7 @@ void Tuner::propose(Original &Aot, const Launch &L, CUfunction Function) {
                     ? proposeGeometries(Built.Threads, L.Grid, L.Block,
                                         Aot.Multiprocessors)
                     : std::vector<Geometry>(),
-                guessSettings(Owner, Aot, Built));
+                *Sampler.result());
   Unsaved = true;
 }
 
@@ -191,6 +195,10 @@ void Tuner::recordTrial(size_t Index, double Milliseconds, uint64_t Blocks) {
       Auto->spendOnTuning(T.loss(Milliseconds, Blocks));
     T.record(Index, Milliseconds, Blocks);
   });
+  if ((UnsavedMs += Milliseconds) >= SaveEveryMs) {
+    UnsavedMs = 0;
+    save();
+  }
 }
 
 Schedule Tuner::choicesOf(size_t Index) {
@@ -204,6 +212,9 @@ Variant &Tuner::variant(const Schedule &Choices, const Launch &L) {
   SlowPath Guard;
   VariantKey Id = Untuned.key();
   Id.Choices = Choices;
+  if (const std::vector<Setting> *Seen = Sampler.result();
+      Seen && !Seen->empty() && !Choices.Settings.empty())
+    Id.Choices.Settings = *Seen;
   fitGeometry(Id, L, Grids);
   if (Id == Untuned.key())
     return Untuned;

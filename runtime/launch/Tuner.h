@@ -6,6 +6,7 @@
 
 #include "launch/AutoSelector.h"
 #include "launch/LaunchFacts.h"
+#include "launch/SettingSampler.h"
 #include "policy/TuningRecord.h"
 
 namespace proteus {
@@ -28,6 +29,8 @@ public:
   void save();
 
 private:
+  /// For the launches between trials.
+  Schedule bestGuess();
   /// Plans the untuned variant while the one for \p Choices is not ready.
   Decision planUnder(const Schedule &Choices, Original &Aot, const Launch &L,
                      const Demand &Need);
@@ -45,12 +48,14 @@ private:
   Variant &Untuned;
   AutoSelector *Auto;
   TuningRecord Stored;
+  SettingSampler Sampler;
   std::mutex Mutex;
   Trials State; ///< Under the mutex.
   /// By schedule, and by the grid that is known.
   GrowingList<std::pair<Schedule, Extent>, Once<std::unique_ptr<Variant>>>
       Builds;
   GeometryGrids Grids;
+  std::atomic<double> UnsavedMs = 0;
   std::atomic<bool> Unsaved, DecidedHere = false;
   /// The winner; nothing for the ahead-of-time kernel.
   Once<std::optional<Schedule>> Settled;

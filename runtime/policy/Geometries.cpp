@@ -14,8 +14,8 @@ constexpr uint64_t FewBlocks = 4;
 constexpr uint64_t Schedulers = 4;
 /// Smaller blocks cannot fill a multiprocessor, or start too slowly to.
 constexpr uint32_t GoodBlock = 128;
-/// With fewer threads for each multiprocessor, patches leave it half idle.
-constexpr uint64_t EnoughThreads = 1024;
+/// With fewer threads for each multiprocessor, their loads cannot hide latency.
+constexpr uint64_t EnoughThreads = 512;
 /// Beyond this, a patch's code is slow to compile and overflows the instruction
 /// cache, and the cost of starting a thread no longer shows.
 constexpr uint64_t MostInstructions = 1600;
@@ -61,14 +61,15 @@ private:
     uint32_t Wide =
         Traits.ContiguousBytes == 0 ? 1 : VectorBytes / Traits.ContiguousBytes;
     if (Traits.SharesLoads[0] && Traits.SharesLoads[1] && !Flat) {
-      addPatch({std::min(Wide, 4U), 8, 1});
       addPatch({std::min(Wide, 4U), 4, 1});
+      addPatch({std::min(Wide, 2U), 2, 1});
     }
     addPatch({Wide, 1, 1});
     if (!Flat)
       addPatch(itemsAlong(1) >= 4 ? Extent{1, 4, 1} : Extent{1, 1, 4});
     addPatch({4, 1, 1}, /*Strided=*/true);
-    addPatch({2, 1, 1}, /*Strided=*/Wide == 1);
+    // The narrowest access sets Wide, which may be too much for the others.
+    addPatch({Wide > 4 ? 4U : 2U, 1, 1}, /*Strided=*/Wide == 1);
     // Rows of a warp's length are read in whole lines.
     if (Block[0] < WarpSize && !Flat)
       add(2 * GoodBlock, {1, 1, 1});
@@ -81,8 +82,8 @@ private:
         return;
     uint64_t Items = volume(Patch);
     if (Items != 1 && Items * Traits.Instructions <= MostInstructions &&
-        items() / Items >= EnoughThreads / 2 * Multiprocessors)
-      add(GoodBlock, Patch, Strided);
+        items() / Items >= EnoughThreads * Multiprocessors)
+      add(Items <= 2 ? 2 * GoodBlock : GoodBlock, Patch, Strided);
   }
 
   /// The block is as long along x as leaves few threads without an item.

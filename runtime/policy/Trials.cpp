@@ -15,13 +15,32 @@ namespace {
 
 /// The timer's resolution hides a smaller gain.
 constexpr double Margin = 0.995;
-/// A candidate that is slower by this much in its first samples is out.
+/// A candidate that is slower than another by this much in its first samples is
+/// out.
 constexpr double Hopeless = 1.25;
 constexpr size_t EarlySamples = 2;
+/// Launches this long are few, and the timer's noise is nothing beside them. If
+/// their first samples agree this closely, more would tell nothing new.
+constexpr double LongMilliseconds = 2, Agreement = 1.02;
+/// A lead of this much in every sample is used before the trials end.
+constexpr double ClearLead = 0.95;
 
 double ranked(std::vector<double> Values, size_t Rank) {
   std::ranges::sort(Values);
   return Values[Rank];
+}
+
+size_t samplesNeeded(const Candidate &C) {
+  if (C.Milliseconds.size() < EarlySamples)
+    return Trials::Samples;
+  auto [Least, Most] = std::ranges::minmax(C.Milliseconds);
+  return Least >= LongMilliseconds && Most <= Agreement * Least
+             ? EarlySamples
+             : Trials::Samples;
+}
+
+bool isDone(const Candidate &C) {
+  return C.Dropped || C.Milliseconds.size() >= samplesNeeded(C);
 }
 
 Candidate named(std::string Name, Schedule Choices = {}) {
@@ -45,12 +64,14 @@ void Trials::propose(uint32_t Resident, uint32_t MostResident,
                      const std::vector<Setting> &Settings) {
   if (proposed())
     return;
-  std::string Folded = Settings.empty() ? "" : " with folded settings";
+  std::string Folded =
+      "folded settings (" + std::to_string(Settings.size()) + ")";
   for (const Geometry &Layout : Geometries)
-    Candidates.push_back(named("geometry " + toString(Layout) + Folded,
+    Candidates.push_back(named("geometry " + toString(Layout) +
+                                   (Settings.empty() ? "" : " with " + Folded),
                                {.Layout = Layout, .Settings = Settings}));
   if (!Settings.empty())
-    Candidates.push_back(named("folded settings", {.Settings = Settings}));
+    Candidates.push_back(named(Folded, {.Settings = Settings}));
   uint32_t Last = 0;
   for (uint32_t Blocks :
        {Resident / 2, Resident + std::max(Resident / 4, 1U), Resident * 2}) {
@@ -66,7 +87,7 @@ void Trials::propose(uint32_t Resident, uint32_t MostResident,
 
 std::optional<size_t> Trials::next() {
   auto Turns = [](const Candidate &C) {
-    return C.Dropped ? Samples : C.Milliseconds.size() + C.Running;
+    return isDone(C) ? Samples : C.Milliseconds.size() + C.Running;
   };
   auto Next = std::ranges::min_element(Candidates, {}, Turns);
   if (Winner || Turns(*Next) >= Samples)
@@ -85,13 +106,30 @@ void Trials::record(size_t Index, double Milliseconds, uint64_t Blocks) {
   Tried.Milliseconds.push_back(Milliseconds *
                                static_cast<double>(ReferenceBlocks) /
                                static_cast<double>(Blocks));
-  const Candidate &Base = Candidates[Untuned];
   if (Index != Untuned && Tried.Milliseconds.size() >= EarlySamples &&
-      Base.Milliseconds.size() >= EarlySamples &&
-      ranked(Tried.Milliseconds, 0) >
-          Hopeless * std::ranges::max(Base.Milliseconds))
+      std::ranges::any_of(Candidates, [&](const Candidate &Rival) {
+        return Rival.Milliseconds.size() >= EarlySamples &&
+               ranked(Tried.Milliseconds, 0) >
+                   Hopeless * std::ranges::max(Rival.Milliseconds);
+      }))
     Tried.Dropped = true;
   decide();
+}
+
+std::optional<size_t> Trials::leader() const {
+  const Candidate &Base = Candidates[Untuned];
+  if (Base.Milliseconds.empty())
+    return std::nullopt;
+  std::optional<size_t> Best;
+  double ToBeat = ClearLead * ranked(Base.Milliseconds, 0);
+  for (size_t I = 0; I != Candidates.size(); ++I)
+    if (const Candidate &C = Candidates[I];
+        !C.Dropped && !C.Milliseconds.empty() &&
+        std::ranges::max(C.Milliseconds) < ToBeat) {
+      Best = I;
+      ToBeat = std::ranges::max(C.Milliseconds);
+    }
+  return Best;
 }
 
 double Trials::loss(double Milliseconds, uint64_t Blocks) const {
@@ -145,9 +183,7 @@ void Trials::merge(const Trials &Other) {
 }
 
 void Trials::decide() {
-  if (Winner || std::ranges::any_of(Candidates, [](const Candidate &C) {
-        return !C.Dropped && C.Milliseconds.size() < Samples;
-      }))
+  if (Winner || !std::ranges::all_of(Candidates, isDone))
     return;
   Winner = Untuned;
   const Candidate &Base = Candidates[Untuned];

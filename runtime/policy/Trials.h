@@ -45,6 +45,9 @@ public:
   const std::vector<Candidate> &candidates() const { return Candidates; }
   std::optional<size_t> winner() const { return Winner; }
 
+  /// The candidate that is clearly ahead of the untuned variant so far, if any.
+  std::optional<size_t> leader() const;
+
   /// Until the variant has run for long enough, its launches only add up.
   bool hot() const { return Heat >= HotMilliseconds; }
   void addHeat(double Milliseconds) { Heat += Milliseconds; }

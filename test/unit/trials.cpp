@@ -59,6 +59,17 @@ void slowCandidatesGetFewTurns() {
   EXPECT(T.candidates()[Trials::AheadOfTime].Milliseconds.size() == 2);
 }
 
+void longLaunchesDecideSoon() {
+  Trials T = start();
+  size_t Launches = 0, Last = T.candidates().size() - 1;
+  for (; std::optional<size_t> Next = T.next(); ++Launches) {
+    EXPECT(T.leader() ==
+           (Launches > Last ? std::optional(Last) : std::nullopt));
+    T.record(*Next, *Next == Last ? 45 : 50, 10);
+  }
+  EXPECT(T.winner() == Last && Launches == 2 * T.candidates().size());
+}
+
 void timesMayComeLate() {
   Trials T = start();
   std::vector<size_t> Launched;
@@ -101,6 +112,7 @@ int main() {
   aClearWinnerIsKept();
   noiseWinsNothing();
   slowCandidatesGetFewTurns();
+  longLaunchesDecideSoon();
   timesMayComeLate();
   ranksPoolTheirSamples();
   EXPECT(!Trials::fromJson(*json::parse(R"({"format": 2, "kind": "tuning"})")));

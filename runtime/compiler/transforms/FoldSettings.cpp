@@ -21,15 +21,13 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 namespace proteus {
 namespace {
-
-/// Every thread loads and compares each before it can start.
-constexpr size_t MostSettings = 16;
 
 /// The loads of one setting.
 struct Reads {
@@ -125,6 +123,15 @@ void addGuessedBody(Function &Kernel, ArrayRef<Reads> Guessed) {
   Builder.CreateCondBr(Right, Clones.front(), General);
 }
 
+void addRoomForSamples(Module &M) {
+  auto *Room = ArrayType::get(Type::getInt64Ty(M.getContext()),
+                              SettingSamples * MostSettings);
+  M.insertGlobalVariable(new GlobalVariable(
+      Room, /*isConstant=*/false, GlobalValue::ExternalLinkage,
+      Constant::getNullValue(Room), SettingSamplesName,
+      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL));
+}
+
 } // namespace
 
 void foldSettings(Specialization &S) {
@@ -141,6 +148,8 @@ void foldSettings(Specialization &S) {
         break;
       }
   }
+  if (!S.Built.Settings.empty())
+    addRoomForSamples(S.IR);
   if (Guessed.empty())
     return;
   addGuessedBody(S.Entry, Guessed);
