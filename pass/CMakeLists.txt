@@ -1,28 +1,23 @@
-add_library(ProteusPass MODULE
-  ir/Annotations.cpp
-  ir/Bind.cpp
-  ir/DeviceCode.cpp
-  ir/Dispatch.cpp
-  frontend/DisplayName.cpp
-  ir/Embed.cpp
-  frontend/Expressions.cpp
-  ir/Extract.cpp
-  frontend/Frontend.cpp
-  ir/GpuBinary.cpp
-  ir/HostFunctions.cpp
-  ir/KernelSurvey.cpp
-  ir/OriginalCode.cpp
-  ir/Launches.cpp
-  frontend/Markers.cpp
-  ir/NvccBuild.cpp
-  frontend/NvccDialect.cpp
-  ir/Plugin.cpp
-  ir/PtxasFlags.cpp
-  frontend/Select.cpp
-  frontend/Signatures.cpp
-  frontend/Slots.cpp
-  ir/Recursion.cpp
-  ir/Weaken.cpp)
+# proteus_add_pass_part(NAME USES target... SOURCES file...)
+#
+# Makes the folder NAME into the objects proteus_pass_NAME. They are no archive,
+# since nothing but Clang calls into them.
+function(proteus_add_pass_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "USES;SOURCES")
+  add_library(proteus_pass_${name} OBJECT ${part_SOURCES})
+  list(TRANSFORM part_USES PREPEND proteus_)
+  target_link_libraries(proteus_pass_${name} PUBLIC ${part_USES})
+endfunction()
+
+# What the two halves share: SourceFacts.h.
+add_library(proteus_pass INTERFACE)
+target_include_directories(proteus_pass INTERFACE .)
+target_link_libraries(proteus_pass INTERFACE proteus_llvm LLVM)
+
+add_subdirectory(frontend)
+add_subdirectory(ir)
+
+add_library(ProteusPass MODULE)
 add_library(proteus::ProteusPass ALIAS ProteusPass)
 
 # Linkers load the plugin too under -flto, and they do not contain Clang.
@@ -32,11 +27,7 @@ if(NOT PROTEUS_CLANG_LIBRARY)
   message(FATAL_ERROR "libclang-cpp.so is not in ${LLVM_LIBRARY_DIR}. "
                       "Install libclang-cpp22-dev.")
 endif()
-target_link_libraries(ProteusPass PRIVATE proteus_format proteus_llvm LLVM
-                      ${PROTEUS_CLANG_LIBRARY} proteus_lz4 proteus_compiler_transforms)
-target_include_directories(ProteusPass PRIVATE .)
-target_precompile_headers(ProteusPass PRIVATE
-  <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h>
-  <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Passes/PassBuilder.h>)
+target_link_libraries(ProteusPass PRIVATE proteus_pass_frontend proteus_pass_ir
+                      ${PROTEUS_CLANG_LIBRARY})
 set_target_properties(ProteusPass PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ProteusPass EXPORT proteus LIBRARY DESTINATION lib)

@@ -1,0 +1,21 @@
+proteus_add_pass_part(ir
+  USES format pass compiler_analysis compiler_transforms
+  SOURCES
+    Annotations.cpp
+    Bind.cpp
+    DeviceCode.cpp
+    Dispatch.cpp
+    Embed.cpp
+    Extract.cpp
+    GpuBinary.cpp
+    HostFunctions.cpp
+    KernelSurvey.cpp
+    Launches.cpp
+    NvccBuild.cpp
+    OriginalCode.cpp
+    Plugin.cpp
+    PtxasFlags.cpp
+    Recursion.cpp
+    Weaken.cpp)
+target_link_libraries(proteus_pass_ir PUBLIC proteus_lz4)
+target_precompile_headers(proteus_pass_ir REUSE_FROM proteus_llvm_headers)
