@@ -29,6 +29,7 @@ proteus_add_compiler_part(main
   SOURCES
     CommandLine.cpp
     HostCode.cpp
+    IRModulePayloads.cpp
     Job.cpp
     KernelCode.cpp
     LinkedBitcode.cpp

@@ -1,5 +1,6 @@
 // Compiles for the GPU: the passes of Pipeline.cpp, then PTX, then a cubin.
 
+#include "compiler/IRModulePayloads.h"
 #include "compiler/Job.h"
 #include "compiler/Pipeline.h"
 #include "compiler/analysis/RegisterLimits.h"
@@ -130,6 +131,7 @@ Status compileDeviceModule(Job &J) {
   std::string Features = ptxVersion(*J.IR, Newer ? "" : "+ptx80");
   Optimizer Passes(*J.IR, J.Request.Options, Triple(DeviceTriple), Gpu,
                    Features);
+  std::string Payloads = makeKernelPayloads(*J.IR, Gpu, Features);
   if (Status Linked = linkLibdevice(*J.IR, J.Context.Libdevice, Passes);
       !Linked)
     return Linked;
@@ -142,6 +144,9 @@ Status compileDeviceModule(Job &J) {
   if (!Ptx)
     return Ptx.failure();
   Expected<Assembly> Assembled = assemble(*Ptx, {J.Context, J.Request, {}});
+  // The driver reads no further than a cubin's last section, or the NUL of PTX.
+  if (Assembled)
+    Assembled->Object += '\0' + Payloads;
   return keep(J, std::move(*Ptx), std::move(Assembled));
 }
 

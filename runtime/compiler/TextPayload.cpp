@@ -36,7 +36,9 @@ void addSlots(Type *T, Slot Place, const DataLayout &Layout, Selection &Into) {
     (T->isPointerTy() ? Into.Pointers : Into.Scalars).push_back(Place);
 }
 
-Payload describe(Function &F) {
+} // namespace
+
+Payload describeFunction(Function &F) {
   Module &M = *F.getParent();
   Payload P;
   P.Symbol = P.Name = F.getName();
@@ -60,7 +62,17 @@ Payload describe(Function &F) {
   return P;
 }
 
-} // namespace
+std::string encodeWithIR(Payload P, const Module &M) {
+  SmallString<0> Bitcode;
+  raw_svector_ostream Out(Bitcode);
+  WriteBitcodeToFile(M, Out);
+  SmallVector<uint8_t, 0> Compressed;
+  compression::zstd::compress(arrayRefFromStringRef(Bitcode.str()), Compressed);
+  P.Digest = SHA256::hash(arrayRefFromStringRef(Bitcode.str()));
+  P.BitcodeSize = Bitcode.size();
+  P.Bitcode = toStringRef(Compressed);
+  return encodePayload(P);
+}
 
 Expected<std::string> payloadFromText(StringRef Text, StringRef Path,
                                       StringRef Name) {
@@ -87,16 +99,7 @@ Expected<std::string> payloadFromText(StringRef Text, StringRef Path,
   if (Entry == M->end())
     return Failure{(Path + " defines no function " + Name).str()};
 
-  Payload P = describe(*Entry);
-  SmallString<0> Bitcode;
-  raw_svector_ostream Out(Bitcode);
-  WriteBitcodeToFile(*M, Out);
-  SmallVector<uint8_t, 0> Compressed;
-  compression::zstd::compress(arrayRefFromStringRef(Bitcode.str()), Compressed);
-  P.Digest = SHA256::hash(arrayRefFromStringRef(Bitcode.str()));
-  P.BitcodeSize = Bitcode.size();
-  P.Bitcode = toStringRef(Compressed);
-  return encodePayload(P);
+  return encodeWithIR(describeFunction(*Entry), *M);
 }
 
 } // namespace proteus

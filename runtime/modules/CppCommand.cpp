@@ -292,9 +292,8 @@ std::string archToAdd(const CppSource &Source) {
 }
 
 bool specializesEveryKernel(const CppSource &Source) {
-  const Options &Opts = processServices().options();
   return Source.Target != TargetModelType::HOST &&
-         (Opts.Auto || Opts.Tune || hasArgument(Source, {AnnotateAllFlag}));
+         (isAdaptive() || hasArgument(Source, {AnnotateAllFlag}));
 }
 
 ModuleCode runCompiler(const CppSource &Source, const std::string &Arch,
@@ -340,9 +339,10 @@ ModuleCode runCompiler(const CppSource &Source, const std::string &Arch,
   noteInputs(Source, std::move(SearchPath), Inputs);
   ModuleCode Made{std::move(*Built)};
   if (Expected<std::string> Listed = readFile(Files.Signatures))
-    Made.Signatures =
-        wire::decode<std::vector<KernelSignature>>(*Listed).value_or(
-            Made.Signatures);
+    if (auto Decoded = wire::decode<std::vector<KernelSignature>>(*Listed)) {
+      Made.Signatures = std::move(*Decoded);
+      Made.HasSignatures = true;
+    }
   return Made;
 }
 

@@ -44,6 +44,8 @@ private:
     return Request;
   }
 
+  bool plansEveryKernel() const override { return isAdaptive(); }
+
   ModuleCode build() const override {
     EntryLabel Label;
     Label.Name = Name;

@@ -5,6 +5,7 @@
 #include "modules/Planning.h"
 #include "program/Device.h"
 #include "program/LoadedKernel.h"
+#include "program/ProcessServices.h"
 #include "program/Throw.h"
 #include "support/Digest.h"
 #include "support/Text.h"
@@ -65,6 +66,11 @@ std::string moduleArch() {
   return Current ? *Current : "sm_90";
 }
 
+bool isAdaptive() {
+  const Options &Opts = processServices().options();
+  return Opts.Auto || Opts.Tune;
+}
+
 void *detail::HostFunction::enter() const {
   Owner->Record.countCall();
   return Address;
@@ -103,14 +109,14 @@ detail::ModuleState::signature(const std::string &KernelName, bool Insist) {
   compile();
   std::scoped_lock Lock(Mutex);
   std::vector<KernelSignature> &All = Built.Signatures;
-  if (All.empty() && Insist)
+  if (All.empty() && !Built.HasSignatures && Insist)
     All = findSignatures();
-  if (All.empty())
+  if (All.empty() && !Built.HasSignatures)
     return std::nullopt;
   std::vector<KernelSignature> Found = matching(All, KernelName);
   if (Found.empty())
     throwInvalid(Name + " has no kernel '" + KernelName + "'; it has " +
-                 list(All, &KernelSignature::Name));
+                 (All.empty() ? "none" : list(All, &KernelSignature::Name)));
   if (Found.size() > 1)
     throwInvalid(Name + " has several kernels named '" + KernelName +
                  "'; use one of their symbols: " +
@@ -126,9 +132,9 @@ detail::ModuleState::kernel(const std::string &KernelName,
   std::scoped_lock Lock(Mutex);
   std::vector<KernelSignature> Named = matching(Built.Signatures, KernelName);
   const std::string &Symbol = Named.size() == 1 ? Named[0].Symbol : KernelName;
-  std::string Key =
-      Wanted ? wire::encode(Symbol, Wanted->Automatic, Wanted->Positions)
-             : wire::encode(Symbol);
+  std::string Key = Wanted ? wire::encode(Symbol, Wanted->Automatic,
+                                          Wanted->Positions, Wanted->Names)
+                           : wire::encode(Symbol);
   auto Known = Kernels.find(Key);
   if (Known == Kernels.end())
     Known = Kernels.emplace(Key, loadKernel(Symbol, Wanted)).first;

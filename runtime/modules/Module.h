@@ -22,13 +22,19 @@ std::string moduleName(TargetModelType Target, std::string_view Code);
 /// can still be checked, so it gives a common one.
 std::string moduleArch();
 
+/// Whether the options ask for kernels without an annotation to be specialized.
+bool isAdaptive();
+
 /// What a compile of a module gives.
 struct ModuleCode {
   std::string Code; ///< A cubin for the target CUDA, and otherwise host code.
   /// Only Clang with the plugin gives these.
   std::vector<KernelSignature> Signatures = {};
+  bool HasSignatures = false;
 
-  static void fields(auto &S, auto &Visit) { Visit(S.Code, S.Signatures); }
+  static void fields(auto &S, auto &Visit) {
+    Visit(S.Code, S.Signatures, S.HasSignatures);
+  }
 };
 
 /// Host code, loaded while this lives.

@@ -31,6 +31,15 @@ void fix(Payload &P, uint32_t Position) {
                  " can be fixed only by an annotation in the source");
 }
 
+uint32_t positionOf(const Payload &P, const std::string &Name) {
+  for (const auto *Slots :
+       {&P.Selected.Scalars, &P.Selected.Pointers, &P.Selected.Fixed})
+    for (const Slot &S : *Slots)
+      if (S.Name == Name || S.Name.starts_with(Name + '.'))
+        return S.Param;
+  throwInvalid(P.Name + " has no parameter '" + Name + "' that can be fixed");
+}
+
 } // namespace
 
 std::vector<std::string>
@@ -50,6 +59,8 @@ selectPayloads(std::string_view Code, const std::string &Symbol,
       P->Selected.Forced &= Wanted->Automatic;
       for (uint32_t Position : Wanted->Positions)
         fix(*P, Position);
+      for (const std::string &Name : Wanted->Names)
+        fix(*P, positionOf(*P, Name));
     }
     Found.push_back(encodePayload(*P));
   }

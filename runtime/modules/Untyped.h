@@ -16,8 +16,9 @@ namespace proteus {
 
 /// What to fix in a kernel, beyond the annotations in its source.
 struct Specialization {
-  bool Automatic = false;          ///< As in an automatic build.
-  std::vector<uint32_t> Positions; ///< Of parameters, from 0.
+  bool Automatic = false;              ///< As in an automatic build.
+  std::vector<uint32_t> Positions;     ///< Of parameters, from 0.
+  std::vector<std::string> Names = {}; ///< For a kernel without a signature.
 };
 
 struct PROTEUS_EXPORT detail::Untyped {

@@ -6,7 +6,8 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <thread>
+#include <pthread.h>
+#include <system_error>
 #include <unistd.h>
 
 namespace proteus::python {
@@ -62,6 +63,31 @@ void awaitAtExit(const std::shared_ptr<Task> &Abandoned) {
       new Entry{Abandoned, getpid()});
 }
 
+pthread_t startThread(std::function<void()> Run) {
+  // NVRTC recurses deeply, and lifts the limit on the main thread's stack only.
+  constexpr size_t StackBytes = size_t{512} << 20;
+  using Body = std::function<void()>;
+  auto Enter = [](void *Owned) -> void * {
+    (*std::unique_ptr<Body>(static_cast<Body *>(Owned)))();
+    return nullptr;
+  };
+  auto Owned = std::make_unique<Body>(std::move(Run));
+  BlockedSignals Blocked;
+  pthread_attr_t Large;
+  pthread_attr_init(&Large);
+  pthread_attr_setstacksize(&Large, StackBytes);
+  pthread_t Started{};
+  int Refusal = pthread_create(&Started, &Large, Enter, Owned.get());
+  pthread_attr_destroy(&Large);
+  if (Refusal != 0) // The address space may be limited.
+    Refusal = pthread_create(&Started, nullptr, Enter, Owned.get());
+  if (Refusal != 0)
+    throw std::system_error(Refusal, std::generic_category(),
+                            "cannot start a thread for the compile");
+  std::ignore = Owned.release();
+  return Started;
+}
+
 void serve(Task &Running) {
   auto NeedsUs = [&] { return Running.Done || Running.Request; };
   while (true) {
@@ -91,14 +117,11 @@ void runInterruptibly(std::function<void()> Work) {
     }
     Running->update([&] { Running->Done = true; });
   };
-  std::thread Worker = [&] {
-    BlockedSignals Blocked;
-    return std::thread(std::move(Run));
-  }();
+  pthread_t Worker = startThread(std::move(Run));
   try {
     serve(*Running);
   } catch (...) {
-    Worker.detach();
+    pthread_detach(Worker);
     Running->update([&] { Running->Cancelled = true; });
     if (!withoutGil([&] {
           return Running->waitUntil(CancellationTime,
@@ -107,7 +130,7 @@ void runInterruptibly(std::function<void()> Work) {
       awaitAtExit(Running);
     throw;
   }
-  Worker.join();
+  pthread_join(Worker, nullptr);
   if (Running->Thrown)
     std::rethrow_exception(Running->Thrown);
 }

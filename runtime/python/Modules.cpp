@@ -105,10 +105,6 @@ PythonKernel getKernel(const CompiledModule &Module, const std::string &Name,
       interruptibly([Module, Name, Insist = !Types] {
         return Untyped::signature(Module, Name, Insist);
       });
-  if (!Actual && (Fixed || Automatic))
-    throw Error(
-        ErrorKind::InvalidArgument,
-        Name + " cannot be specialized; compile it from C++ with Clang 22");
   if (!Actual && !Types)
     nb::raise_type_error(
         "the parameters of %s are unknown, since Clang 22 did not "
@@ -116,9 +112,14 @@ PythonKernel getKernel(const CompiledModule &Module, const std::string &Name,
         Name.c_str());
 
   Prototype Callee = declare(Name, Reach::Device, Types.value_or(Names()));
+  std::optional<Specialization> Wanted;
+  if (Fixed && Actual)
+    Wanted = {false, positionsOf(*Fixed, *Actual)};
+  else if (Fixed || Automatic)
+    Wanted = {Automatic, {}, Fixed.value_or(Names())};
   if (!Actual) {
     Kernel Loaded =
-        withoutGil([&] { return Untyped::kernel(Module, Name, {}); });
+        withoutGil([&] { return Untyped::kernel(Module, Name, Wanted); });
     checkSizes(Callee, Loaded);
     return {std::move(Callee), [Loaded] { return Loaded; }};
   }
@@ -129,9 +130,6 @@ PythonKernel getKernel(const CompiledModule &Module, const std::string &Name,
     for (const KernelParameter &Known : Actual->Parameters)
       Callee.Parameters.push_back({Known});
   }
-  std::optional<Specialization> Wanted;
-  if (Fixed || Automatic)
-    Wanted = {Automatic, positionsOf(Fixed.value_or(Names()), *Actual)};
   return {std::move(Callee), [Module, Symbol = Actual->Symbol, Wanted] {
             return Untyped::kernel(Module, Symbol, Wanted);
           }};

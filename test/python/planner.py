@@ -7,9 +7,12 @@
 # CHECK-DAG: report: automatic{{.*}}: calls=3 specialized=0
 # CHECK-DAG: fallback: automatic{{.*}}: not hot enough
 # CHECK-DAG: report: named{{.*}}: calls=3 specialized=3 variants=2
+# CHECK-DAG: report: count: calls=3 specialized=3 variants=2
 # CHECK-DAG: report: cuda module {{.*}}: calls=12
 
 import proteus
+from cases import COUNT_IR
+from proteus import i32, ptr
 
 BODY = "(int *out, int n, int step) { for (int I = 0; I < n; ++I) out[I] = step; }"
 module = proteus.compile(
@@ -28,3 +31,7 @@ for name, specialize in (
 ):
     for n, step in (2, 1), (2, 5), (4, 1):
         module.get_kernel(name, specialize=specialize).launch(1, 32, [1 << 30, n, step])
+
+module = proteus.compile(COUNT_IR, "llvmir", "cuda")
+for n in 2, 2, 4:
+    module.get_kernel("count", [ptr, i32], specialize=["n"]).launch(1, 1, [1 << 30, n])

@@ -6,12 +6,15 @@
 # CHECK-DAG: report: annotated{{.*}}: calls=3 specialized=3 variants=2
 # CHECK-DAG: report: named{{.*}}: calls=3 specialized=3 variants=2
 # CHECK-DAG: report: automatic{{.*}} specialized={{[1-9]}}
+# CHECK-DAG: report: count: calls=2 specialized=2 variants=2
 # WARM: report: named{{.*}}: calls=3 specialized=3 variants=2 compiled=0 disk_hits=2
 
 import sys
 import time
 
 import proteus
+from cases import COUNT_IR
+from proteus import i32, ptr
 
 try:
     import cupy
@@ -38,6 +41,12 @@ for kernel in module.get_kernel("named", specialize=["n"]), module.get_kernel("a
     for n, step in (2, 1), (2, 5), (4, 1):
         kernel.launch(1, 32, [out, n, step])
         assert out.tolist() == [2 * n * step] * 32
+
+# A variant shares the module's variables.
+ir = proteus.compile(COUNT_IR, "llvmir", "cuda")
+for n, specialize in (2, ["n"]), (20, None), (200, ["n"]):
+    ir.get_kernel("count", [ptr, i32], specialize=specialize).launch(1, 1, [out, n])
+assert out[0] == 211
 
 # The variant comes from a background compile.
 kernel = module.get_kernel("automatic", specialize="auto")

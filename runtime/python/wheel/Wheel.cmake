@@ -9,10 +9,18 @@ endforeach()
 # The plugin must use the libraries of the Clang that loads it, but auditwheel
 # would give it private copies of any that it names. So it names none, and is
 # loaded through another plugin, which takes its place.
-get_target_property(libraries ProteusPass LINK_LIBRARIES)
-list(REMOVE_ITEM libraries LLVM ${PROTEUS_CLANG_LIBRARY})
-set_target_properties(ProteusPass PROPERTIES
-  LINK_LIBRARIES "${libraries}" INSTALL_RPATH_USE_LINK_PATH OFF)
+function(unlink_llvm target property)
+  get_property(libraries TARGET ${target} PROPERTY ${property})
+  list(REMOVE_ITEM libraries LLVM ${PROTEUS_CLANG_LIBRARY})
+  set_property(TARGET ${target} PROPERTY ${property} ${libraries})
+  foreach(library IN LISTS libraries)
+    if(TARGET ${library} AND library MATCHES ^proteus_)
+      unlink_llvm(${library} INTERFACE_LINK_LIBRARIES)
+    endif()
+  endforeach()
+endfunction()
+unlink_llvm(ProteusPass LINK_LIBRARIES)
+set_target_properties(ProteusPass PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
 
 add_library(proteus_plugin_loader MODULE wheel/PluginLoader.cpp)
 target_link_libraries(proteus_plugin_loader PRIVATE proteus_llvm ${CMAKE_DL_LIBS})
