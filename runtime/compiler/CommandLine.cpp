@@ -277,10 +277,10 @@ void printSummary(const Payload &P, const CompileResult &Result) {
   for (const Setting &Found : Result.Built.Settings)
     outs() << "setting: " << Found.Size << " bytes at " << Found.Offset
            << " of variable " << Found.Variable << "\n";
-  constexpr const char *Units[] = {"blocks", "warps", "threads"};
+  constexpr const char *Units[] = {"nothing", "blocks", "warps", "threads"};
   if (P.Kind != PayloadKind::Host && Layout.empty())
-    outs() << "independent: " << Units[int(Result.Built.Threads.Independent)]
-           << "\n";
+    outs() << "independent: "
+           << Units[int(Result.Built.Threads.Independent.Smallest)] << "\n";
   for (const StageTime &Stage : Result.Stages)
     outs() << Stage.Name << ": " << Stage.Microseconds << " us\n";
 }

@@ -68,10 +68,17 @@ std::optional<Extent> gridFor(const Geometry &Chosen, const Extent &Grid,
 
 bool permits(Independence Independent, const Geometry &Chosen,
              const Extent &Block) {
-  bool KeepsWarps = volume(Chosen.Patch) == 1 && Block[0] % WarpSize == 0 &&
-                    Chosen.Block[0] % WarpSize == 0;
-  return Independent == Independence::Threads ||
-         (Independent == Independence::Warps && KeepsWarps);
+  if (Independent.Smallest == Unit::Thread)
+    return true;
+  if (Independent.Smallest == Unit::None || volume(Chosen.Patch) != 1 ||
+      Block[0] == 0 || Chosen.Block[0] % WarpSize != 0)
+    return false;
+  if (Independent.Smallest == Unit::Warp && Block[0] % WarpSize == 0)
+    return true;
+  // Whole blocks go side by side, each within one warp.
+  return volume(Block) == Block[0] && volume(Chosen.Block) == Chosen.Block[0] &&
+         (Independent.UsesLanes ? Block[0] == WarpSize
+                                : WarpSize % Block[0] == 0);
 }
 
 std::string toString(const Geometry &Chosen) {

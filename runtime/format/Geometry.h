@@ -36,11 +36,19 @@ struct Geometry {
 };
 
 /// The smallest groups of items that can be moved without the kernel noticing.
-enum class Independence : uint8_t { Blocks, Warps, Threads };
+enum class Unit : uint8_t { None, Block, Warp, Thread };
+
+struct Independence {
+  Unit Smallest = Unit::None;
+  /// Whether it matters which lanes of a warp the threads of a block are.
+  bool UsesLanes = false;
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Smallest, S.UsesLanes); }
+};
 
 /// What the compiler finds out about a kernel, for the choice of geometries.
 struct ThreadTraits {
-  Independence Independent = Independence::Blocks;
+  Independence Independent;
   uint32_t Instructions = 0;
   bool HasLoops = false;
   /// The size of the narrowest access that neighbours along x make side by

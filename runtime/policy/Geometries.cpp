@@ -35,6 +35,9 @@ public:
       coarsen();
     if (volume(Block) < GoodBlock && items() >= GoodBlock * Multiprocessors)
       add(GoodBlock, {1, 1, 1});
+    // Fewer blocks in one need less shared memory, and fill a smaller grid.
+    if (volume(Block) < WarpSize && items() >= WarpSize * Multiprocessors)
+      add(WarpSize, {1, 1, 1});
     return std::move(Proposals);
   }
 

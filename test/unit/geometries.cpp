@@ -21,9 +21,8 @@ std::string offered(const ThreadTraits &Traits, Extent Grid, Extent Block) {
 } // namespace
 
 int main() {
-  ThreadTraits Kernel{.Independent = Independence::Threads,
-                      .Instructions = 10,
-                      .ContiguousBytes = 2};
+  ThreadTraits Kernel{
+      .Independent = {Unit::Thread}, .Instructions = 10, .ContiguousBytes = 2};
   EXPECT(offered(Kernel, {8, 1, 1}, {256, 1, 1}) == "32");
   EXPECT(offered(Kernel, {9000, 1, 1}, {256, 1, 1}) == "128/8 128/4s 128/4");
 
@@ -32,13 +31,18 @@ int main() {
   Kernel.SharesLoads = {true, true, false};
   EXPECT(offered(Kernel, {128, 128, 1}, {16, 16, 1}).starts_with("16x8/4x4 "));
   Kernel.LoopsDiverge = {true, false, false};
-  EXPECT(offered(Kernel, {9000, 1, 1}, {4, 1, 1}) == "128");
+  EXPECT(offered(Kernel, {9000, 1, 1}, {4, 1, 1}) == "128 32");
   EXPECT(offered(Kernel, {8, 1, 1}, {100, 1, 1}) == "32 8");
 
-  Kernel.Independent = Independence::Warps;
+  Kernel.Independent = {Unit::Warp};
   EXPECT(offered(Kernel, {8, 1, 1}, {256, 1, 1}) == "32");
   EXPECT(offered(Kernel, {8, 1, 1}, {100, 1, 1}).empty());
-  Kernel.Independent = Independence::Blocks;
+  Kernel.Independent = {Unit::Block};
+  EXPECT(offered(Kernel, {9000, 1, 1}, {8, 1, 1}) == "128 32");
+  EXPECT(offered(Kernel, {9000, 1, 1}, {64, 1, 1}).empty());
+  Kernel.Independent.UsesLanes = true;
+  EXPECT(offered(Kernel, {9000, 1, 1}, {8, 1, 1}).empty());
+  EXPECT(offered(Kernel, {9000, 1, 1}, {32, 1, 1}) == "128");
   EXPECT(offered(Kernel, {8, 1, 1}, {256, 1, 1}).empty());
 
   for (const char *Text : {"", "0", "32x", "2048", "32x64", "32/", "32/65",

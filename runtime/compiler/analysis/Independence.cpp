@@ -1,11 +1,14 @@
 // Threads are independent if none can learn where or when another runs. Every
 // instruction that the kernel can reach must be known to be harmless, so what
-// this file has not heard of keeps its blocks whole.
+// this file has not heard of keeps its shape.
 //
 // Warps are independent if only the threads of one warp deal with each other.
 // That includes a thread that reads what its neighbour writes with no
 // synchronization: it is a data race, but one that programs get away with.
 // Such a race between warps has no outcome to keep.
+//
+// Blocks are independent if their threads share only static shared variables
+// and __syncthreads, both in the kernel's own body.
 
 #include "compiler/analysis/Independence.h"
 
@@ -32,12 +35,16 @@ namespace {
 /// Each read is compared with each write, at some microseconds a pair.
 constexpr size_t MostPairs = 4096;
 
-IndependenceProof onlyBlocks(StringRef Obstacle) {
-  return {Independence::Blocks, Obstacle};
+IndependenceProof nothing(StringRef Obstacle) {
+  return {{Unit::None}, Obstacle};
 }
 
-IndependenceProof onlyWarps(StringRef Obstacle) {
-  return {Independence::Warps, Obstacle};
+IndependenceProof onlyBlocks(StringRef Obstacle, bool UsesLanes = false) {
+  return {{Unit::Block, UsesLanes}, Obstacle};
+}
+
+IndependenceProof onlyWarps(StringRef Obstacle, bool UsesLanes = false) {
+  return {{Unit::Warp, UsesLanes}, Obstacle};
 }
 
 /// Whether \p Text only computes its outputs from its inputs, as the assembly
@@ -64,54 +71,66 @@ bool isArithmetic(StringRef Text) {
 IndependenceProof judgeIntrinsic(const IntrinsicInst &Call, bool InKernel) {
   if (IndexRegister::readBy(Call))
     return InKernel ? IndependenceProof()
-                    : onlyBlocks("an index read in a function that is called");
+                    : nothing("an index read in a function that is called");
   StringRef Name = Call.getCalledFunction()->getName();
   if (!Name.consume_front("llvm.nvvm.")) {
     bool Plain = isa<MemIntrinsic>(Call) || Call.isAssumeLikeIntrinsic() ||
                  Call.doesNotAccessMemory() || Name == "llvm.trap";
-    return Plain ? IndependenceProof() : onlyBlocks("an unknown operation");
+    return Plain ? IndependenceProof() : nothing("an unknown operation");
   }
   for (StringRef Prefix : {"shfl.", "vote.", "match.", "redux.", "activemask",
                            "bar.warp.sync", "read.ptx.sreg.lane"})
     if (Name.starts_with(Prefix))
-      return onlyWarps("a warp operation");
+      return onlyWarps("a warp operation", /*UsesLanes=*/true);
   if (Name.consume_front("read.ptx.sreg."))
     return Name == "warpsize" ? IndependenceProof()
-                              : onlyBlocks("a special register");
+                              : nothing("a special register");
   if (Name.starts_with("bar"))
-    return onlyBlocks("a barrier");
+    return InKernel && isBlockBarrier(Call) ? onlyBlocks("a barrier")
+                                            : nothing("a barrier");
   bool Plain =
       Call.doesNotAccessMemory() && !Call.getCalledFunction()->isConvergent();
-  return Plain ? IndependenceProof() : onlyBlocks("an unknown operation");
+  return Plain ? IndependenceProof() : nothing("an unknown operation");
 }
 
-bool mentionsSharedMemory(const Value *V) {
-  const auto *Pointer = dyn_cast<PointerType>(V->getType());
-  if (Pointer && is_contained({NVPTXAS::ADDRESS_SPACE_SHARED,
-                               NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER},
-                              Pointer->getAddressSpace()))
-    return true;
-  return isa<ConstantExpr, ConstantAggregate>(V) &&
-         any_of(cast<User>(V)->operand_values(), mentionsSharedMemory);
+IndependenceProof judgeOperand(const Value &V, bool InKernel) {
+  if (isa<ConstantExpr, ConstantAggregate>(V))
+    for (const Value *Part : cast<User>(V).operand_values())
+      if (IndependenceProof Own = judgeOperand(*Part, InKernel);
+          Own.Holds.Smallest != Unit::Thread)
+        return isa<ConstantExpr>(V) ? Own : nothing(Own.Obstacle);
+  const auto *Pointer = dyn_cast<PointerType>(V.getType());
+  if (!Pointer || !is_contained({NVPTXAS::ADDRESS_SPACE_SHARED,
+                                 NVPTXAS::ADDRESS_SPACE_SHARED_CLUSTER},
+                                Pointer->getAddressSpace()))
+    return {};
+  // Dynamic shared memory is only declared.
+  const auto *Variable = dyn_cast<GlobalVariable>(getUnderlyingObject(&V, 0));
+  return InKernel && Variable && !Variable->isDeclaration()
+             ? onlyBlocks("shared memory")
+             : nothing("shared memory");
 }
 
-IndependenceProof judge(const Instruction &I, bool InKernel) {
-  if (any_of(I.operand_values(), mentionsSharedMemory))
-    return onlyBlocks("shared memory");
+IndependenceProof judge(Instruction &I, bool InKernel) {
   // An atomic whose result is not used only writes.
-  if (I.isVolatile() || isa<FenceInst>(I) || (I.isAtomic() && !I.use_empty()))
-    return onlyBlocks("an access by which threads may wait for each other");
+  if (I.isVolatile() || isa<FenceInst>(I) || (I.isAtomic() && !I.use_empty())) {
+    StringRef Obstacle = "an access by which threads may wait for each other";
+    SmallVector<Access, 2> Accesses = accessesOf(I);
+    return Accesses.size() == 1 && isOnChip(Accesses.front().Address)
+               ? onlyBlocks(Obstacle, /*UsesLanes=*/true)
+               : nothing(Obstacle);
+  }
   const auto *Call = dyn_cast<CallBase>(&I);
   if (!Call)
     return {};
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand()))
     return isArithmetic(Assembly->getAsmString()) ? IndependenceProof()
-                                                  : onlyBlocks("inline PTX");
+                                                  : nothing("inline PTX");
   if (const auto *Intrinsic = dyn_cast<IntrinsicInst>(Call))
     return judgeIntrinsic(*Intrinsic, InKernel);
   const Function *Callee = Call->getCalledFunction();
   if (!Callee || (Callee->isDeclaration() && !Callee->isSpeculatable()))
-    return onlyBlocks("a call such as printf or assert");
+    return nothing("a call such as printf or assert");
   return {};
 }
 
@@ -209,6 +228,13 @@ private:
 
 } // namespace
 
+bool isBlockBarrier(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained({Intrinsic::nvvm_barrier_cta_sync_aligned_all,
+                               Intrinsic::nvvm_barrier_cta_sync_all},
+                              Call->getIntrinsicID());
+}
+
 bool isPrivate(const Value *Address) {
   return all_of(objectsOf(Address), [](const Value *Object) {
     const auto *Param = dyn_cast<Argument>(Object);
@@ -221,23 +247,31 @@ IndependenceProof proveIndependence(Function &Kernel,
   for (StringRef Name :
        {"nvvm.reqntid", "nvvm.cluster_dim", "nvvm.maxclusterrank"})
     if (Kernel.hasFnAttribute(Name))
-      return onlyBlocks("a required shape");
+      return nothing("a required shape");
 
   IndependenceProof Proof;
-  SmallSetVector<const Function *, 8> Reached;
+  auto Add = [&](const IndependenceProof &Own) {
+    Proof.Holds.UsesLanes |= Own.Holds.UsesLanes;
+    if (Own.Holds.Smallest < Proof.Holds.Smallest) {
+      Proof.Holds.Smallest = Own.Holds.Smallest;
+      Proof.Obstacle = Own.Obstacle;
+    }
+  };
+  SmallSetVector<Function *, 8> Reached;
   Reached.insert(&Kernel);
   for (size_t Next = 0; Next != Reached.size(); ++Next)
-    for (const Instruction &I : instructions(*Reached[Next])) {
-      if (IndependenceProof Own = judge(I, Next == 0); Own.Holds < Proof.Holds)
-        Proof = Own;
-      if (Proof.Holds == Independence::Blocks)
+    for (Instruction &I : instructions(*Reached[Next])) {
+      for (const Value *Operand : I.operand_values())
+        Add(judgeOperand(*Operand, Next == 0));
+      Add(judge(I, Next == 0));
+      if (Proof.Holds.Smallest == Unit::None)
         return Proof;
       if (const auto *Call = dyn_cast<CallBase>(&I))
-        if (const Function *Callee = Call->getCalledFunction();
+        if (Function *Callee = Call->getCalledFunction();
             Callee && !isHeldMath(Callee))
           Reached.insert(Callee);
     }
-  if (Proof.Holds != Independence::Threads)
+  if (Proof.Holds.Smallest != Unit::Thread)
     return Proof;
   for (const Argument &Param : Kernel.args())
     if (Param.hasByValAttr() && !isOnlyRead(Param))

@@ -10,7 +10,7 @@
 namespace proteus {
 
 struct IndependenceProof {
-  Independence Holds = Independence::Threads;
+  Independence Holds{Unit::Thread};
   /// What stands in the way of more, such as "shared memory".
   llvm::StringRef Obstacle;
 };
@@ -18,6 +18,9 @@ struct IndependenceProof {
 /// \p Kernel has its callees inlined, and its pointer facts.
 IndependenceProof proveIndependence(llvm::Function &Kernel,
                                     llvm::FunctionAnalysisManager &Analyses);
+
+/// Whether \p I is __syncthreads().
+bool isBlockBarrier(const llvm::Instruction &I);
 
 /// Whether \p Address is in the memory of one thread: its stack or arguments.
 bool isPrivate(const llvm::Value *Address);

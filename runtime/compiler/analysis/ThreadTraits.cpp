@@ -63,7 +63,7 @@ ThreadTraits describeThreads(Function &Kernel,
                              FunctionAnalysisManager &Analyses) {
   ThreadTraits Traits;
   Traits.Independent = proveIndependence(Kernel, Analyses).Holds;
-  if (Traits.Independent == Independence::Blocks)
+  if (Traits.Independent.Smallest <= Unit::Block)
     return Traits;
   Variance Varies(Kernel, indexAxes);
   for (const Instruction &I : instructions(Kernel))

@@ -17,6 +17,7 @@ proteus_add_compiler_part(transforms
     LoadedPointers.cpp
     Math.cpp
     NarrowPointers.cpp
+    MergeBlocks.cpp
     Optimizer.cpp
     Pointers.cpp
     Recursion.cpp

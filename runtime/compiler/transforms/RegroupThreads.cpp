@@ -17,6 +17,7 @@
 #include "compiler/analysis/ThreadIndexes.h"
 #include "compiler/analysis/ThreadTraits.h"
 #include "compiler/transforms/CoarsenThreads.h"
+#include "compiler/transforms/MergeBlocks.h"
 #include "compiler/transforms/Specialization.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -146,16 +147,17 @@ void replaceIndexes(Function &Kernel, const Extent &Grid, const Extent &Block,
 }
 
 /// Why \p Chosen cannot be used. Empty if it can.
-StringRef findObstacle(Specialization &S, const Geometry &Chosen) {
-  const LaunchShape &Shape = S.Request.Shape;
-  if (!gridFor(Chosen, Shape.Grid, Shape.Block))
+StringRef findObstacle(Specialization &S, const Geometry &Chosen,
+                       const IndependenceProof &Proof) {
+  const Extent &Block = S.Request.Shape.Block;
+  if (!gridFor(Chosen, S.Request.Shape.Grid, Block))
     return "a grid that is not fixed, or too large";
-  IndependenceProof Proof;
-  S.Llvm.apply(S.Entry, [&](Function &F, FunctionAnalysisManager &Analyses) {
-    Proof = proveIndependence(F, Analyses);
-    return false;
-  });
-  return permits(Proof.Holds, Chosen, Shape.Block) ? "" : Proof.Obstacle;
+  if (!permits(Proof.Holds, Chosen, Block))
+    return Proof.Obstacle;
+  if (Proof.Holds.Smallest == Unit::Block &&
+      !sharedMemoryFits(S.IR, Chosen.Block[0] / Block[0]))
+    return "too much shared memory";
+  return "";
 }
 
 } // namespace
@@ -171,13 +173,20 @@ void regroupThreads(Specialization &S) {
     });
     return;
   }
-  S.Built.KeptShape = findObstacle(S, Chosen);
+  IndependenceProof Proof;
+  S.Llvm.apply(Kernel, [&](Function &, FunctionAnalysisManager &Analyses) {
+    Proof = proveIndependence(Kernel, Analyses);
+    return false;
+  });
+  S.Built.KeptShape = findObstacle(S, Chosen, Proof);
   std::optional<Extent> Grid = gridFor(Chosen, Shape.Grid, Shape.Block);
   if (!Grid || !S.Built.KeptShape.empty())
     return;
   S.Built.Grid = *Grid;
   S.Built.Block = Chosen.Block;
   replaceIndexes(Kernel, Shape.Grid, Shape.Block, Chosen, *Grid);
+  if (Proof.Holds.Smallest == Unit::Block)
+    mergeBlocks(Kernel, Shape.Block[0], Chosen.Block[0] / Shape.Block[0]);
 
   // A count of blocks from the source was meant for blocks of another size.
   if (S.Request.Options.MinBlocksPerSM == 0 && !S.Built.OnlyForSparse)

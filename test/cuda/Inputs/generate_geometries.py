@@ -10,7 +10,7 @@ import math
 import random
 from pathlib import Path
 
-BLOCKS = [(1, 1, 1), (4, 1, 1), (32, 1, 1), (64, 1, 1), (100, 1, 1), (256, 1, 1)]
+BLOCKS = [(1, 1, 1), (4, 1, 1), (8, 1, 1), (32, 1, 1), (64, 1, 1), (100, 1, 1), (256, 1, 1)]
 BLOCKS += [(16, 16, 1), (32, 3, 1), (5, 3, 1), (8, 4, 4), (1, 8, 2)]
 NEW_BLOCKS = ["8", "32", "64", "96", "100", "128", "16x8", "32x2x2", "3x5"]
 PATCHES = ["", "", "/2", "/4", "/4", "/8", "/3", "/2s", "/4s", "/1x4", "/1x1x2", "/4x2", "/2x2x2s"]
@@ -57,6 +57,15 @@ SHOWS_BLOCKS = [
     "Sum += __nvvm_read_ptx_sreg_laneid();",
     "Sum = withCarry(Sum, In[T + 1]);",
     "Given.Weights[Sum % 4] += T; Sum += Given.Weights[In[T + 1] % 4];",
+]
+# Small blocks with these can still be merged.
+IN_SMALL_BLOCKS = [
+    "",
+    "{ __shared__ unsigned Tile[32]; for (int K = 0; K <= blockIdx.x % 3; ++K) {"
+    " Tile[threadIdx.x] = Sum; __syncthreads(); Sum += Tile[(threadIdx.x + 1) % blockDim.x];"
+    " __syncthreads(); } }",
+    "{ __shared__ unsigned Total; Total = 0; __syncthreads(); if (threadIdx.x == 2) return;"
+    " atomicAdd(&Total, Sum); __syncthreads(); Sum ^= Total; }",
 ]
 SHOWS_WARPS = ["Sum += __shfl_xor_sync(~0U, Sum, 5);", "Sum += __ballot_sync(~0U, Sum & 1);"]
 
@@ -113,6 +122,8 @@ def case(rng, name):
     if rng.random() < 0.2:
         whole_warps = math.prod(threads) % 32 == 0
         statements.insert(0, rng.choice(SHOWS_BLOCKS + SHOWS_WARPS * 2 * whole_warps))
+    elif threads[0] <= 32 and threads[0] == math.prod(threads):
+        statements.insert(0, rng.choice(IN_SMALL_BLOCKS))
     width = max(1, grid[0] * threads[0] - rng.choice([0, 0, 1, 4, 7, 40]))
     sizes = rng.choice([1, 3, 6]), width, rng.choice([0, 0, 0, 1])
     entry = f'{{"{name}", {name}, dim3{grid}, dim3{threads}, {", ".join(map(str, sizes))}}}'
