@@ -38,6 +38,13 @@ AutoSelector::AutoSelector(const KernelContext &Owner)
     Values.restore(Earlier->Values);
   if (Costs.worthSeveralVariants() || Owner.Mode.Observed)
     Values.allowSeveralVariants();
+  // A frozen run waits for compiles anyway, and selects before any launch, so
+  // that all its launches are judged by the same scalars.
+  if (!Owner.Mode.Learn && !Owner.Mode.Observed) {
+    Values.freeze();
+    Steady Unused;
+    select(Unused, {});
+  }
   if (uint32_t Left = Owner.kernel().UnwatchedScalars)
     Owner.Record.advise(std::to_string(Left) +
                         " of its numbers are beyond the " +

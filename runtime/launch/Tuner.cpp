@@ -219,7 +219,7 @@ Variant &Tuner::variant(const Schedule &Choices, const Launch &L) {
   if (Id == Untuned.key())
     return Untuned;
   Variant &Code = *Builds.get(std::pair(Id.Choices, Id.Known.Grid)).get([&] {
-    return std::make_unique<Variant>(Owner, std::move(Id));
+    return std::make_unique<Variant>(Owner, Id);
   });
   if (const std::optional<Schedule> *Winner = Settled.peek();
       Winner && *Winner == Choices && !Won)

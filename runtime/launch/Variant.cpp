@@ -7,7 +7,7 @@
 
 namespace proteus {
 
-Variant::Variant(const KernelContext &Owner, VariantKey Id)
+Variant::Variant(const KernelContext &Owner, const VariantKey &Id)
     : Variant(Owner, Id, requestFor(Owner.Source, Id)) {}
 
 Variant::Variant(const KernelContext &Owner, VariantKey Id,

@@ -31,7 +31,7 @@ struct Demand {
 
 class Variant {
 public:
-  Variant(const KernelContext &Owner, VariantKey Id);
+  Variant(const KernelContext &Owner, const VariantKey &Id);
   /// For a request that no key gives.
   Variant(const KernelContext &Owner, VariantKey Id, VariantRequest Wanted);
 

@@ -45,7 +45,8 @@ Watcher::Observation Watcher::observe(void *const *Args, const Extent &Block,
   uint64_t Launch = Launches.fetch_add(1, Relaxed), Combination = 0;
   Steady Held, Recurring;
   auto Look = [&](History &Past, uint64_t Value) {
-    bool Holds = note(Past, Value, Launch);
+    bool Holds = Frozen ? Past.Kind.load(Relaxed) == Variability::Constant
+                        : note(Past, Value, Launch);
     if (Past.Kind.load(Relaxed) == Variability::Changing)
       return std::pair(Holds, Holds);
     Combination = abi::mixWord(Combination + 1, Value);
@@ -63,6 +64,8 @@ Watcher::Observation Watcher::observe(void *const *Args, const Extent &Block,
   }
   std::tie(Held.Block, Recurring.Block) = Look(Blocks, hashOf(Block));
   std::tie(Held.Grid, Recurring.Grid) = Look(Grids, hashOf(Grid));
+  if (Frozen && !Combinations.admit(Combination))
+    return {{0, false, false}, Combination};
   bool OneOfFew =
       Recurring != Held && Several && Combinations.admit(Combination);
   return {OneOfFew ? Recurring : Held, Combination};

@@ -49,6 +49,9 @@ public:
   Variabilities variabilities() const;
   /// Starts from what earlier runs found.
   void restore(const Variabilities &Earlier);
+  /// Learns no more, so that a launch gets the same answer whenever it is made.
+  /// What was constant or had few values is fixed, for the first combinations.
+  void freeze() { Frozen = true; }
 
 private:
   struct History {
@@ -73,6 +76,7 @@ private:
   std::atomic<uint64_t> Watched;
   std::atomic<uint64_t> Launches = 0;
   std::atomic<bool> Compiling = false, Several = false;
+  bool Frozen = false;
 };
 
 /// What a run fixes at its start, if it follows runs that found \p Known.

@@ -109,6 +109,15 @@ void theNextRunStartsSpecialized() {
   EXPECT(launch(Fourth, 16, 0) == (Size | Step));
 }
 
+void aFrozenAnswerNeverChanges() {
+  Watcher W(Scalars);
+  W.restore({{Variability::Constant, Variability::Changing}});
+  W.freeze();
+  for (int Round = 0; Round != 300; ++Round)
+    for (int Value = 0; Value != 20; ++Value)
+      EXPECT(launch(W, Value, 0) == (Value < 16 ? Size : 0));
+}
+
 void ranksMergeWhatTheyLearn() {
   using enum Variability;
   Profile Stored{{{Changing, Constant}}, {.Total = 100, .Launches = 10}, {}};
@@ -128,5 +137,6 @@ int main() {
   valuesInRotationAreEachFixed();
   aBlockIsWatchedLikeAScalar();
   theNextRunStartsSpecialized();
+  aFrozenAnswerNeverChanges();
   ranksMergeWhatTheyLearn();
 }
