@@ -1,7 +1,10 @@
 #ifndef PROTEUS_GUARDED_H
 #define PROTEUS_GUARDED_H
 
+#include "support/Resources.h"
+
 #include <exception>
+#include <new>
 
 namespace proteus {
 
@@ -10,6 +13,9 @@ namespace proteus {
 template <typename Work> auto guarded(Work Run) noexcept -> decltype(Run()) {
   try {
     return Run();
+  } catch (const std::bad_alloc &) {
+    warnOutOfMemory();
+    return decltype(Run())();
   } catch (const std::exception &) {
     return decltype(Run())();
   }

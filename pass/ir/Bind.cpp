@@ -2,6 +2,7 @@
 
 #include "ir/Embed.h"
 #include "ir/Extract.h"
+#include "ir/Weaken.h"
 
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/SetVector.h"
@@ -241,14 +242,14 @@ private:
   /// must reach the unwinder that threw, which the program may have linked
   /// privately.
   void bindUnwinder(Payload &P, HostPayload &Result) {
-    constexpr StringLiteral Resume = "_Unwind_Resume";
     if (none_of(IR.module(), std::mem_fn(&Function::hasPersonalityFn)) ||
-        is_contained(P.Bound, Resume))
+        is_contained(P.Bound, UnwindResume))
       return;
     LLVMContext &Context = Root.getContext();
     FunctionCallee Callee = Root.getParent()->getOrInsertFunction(
-        Resume, Type::getVoidTy(Context), PointerType::getUnqual(Context));
-    P.Bound.emplace_back(Resume);
+        UnwindResume, Type::getVoidTy(Context),
+        PointerType::getUnqual(Context));
+    P.Bound.emplace_back(UnwindResume);
     Result.Addresses.push_back(cast<Constant>(Callee.getCallee()));
   }
 

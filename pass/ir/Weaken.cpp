@@ -50,7 +50,8 @@ bool weakenUnusedSymbols(Module &M) {
   for (Constant *Reached : FromTables)
     if (auto *Symbol = dyn_cast<GlobalValue>(Reached);
         Symbol && Symbol->isDeclaration() && !FromProgram.contains(Symbol) &&
-        !Symbol->getName().starts_with("llvm.")) {
+        !Symbol->getName().starts_with("llvm.") &&
+        Symbol->getName() != UnwindResume) {
       Symbol->setLinkage(GlobalValue::ExternalWeakLinkage);
       Changed = true;
     }

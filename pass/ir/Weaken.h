@@ -5,6 +5,10 @@
 
 namespace proteus {
 
+/// The code generator calls this at the end of a cleanup, so the program may
+/// use it where no IR does.
+inline constexpr llvm::StringLiteral UnwindResume = "_Unwind_Resume";
+
 /// The name of each host function's table of addresses starts with this.
 inline constexpr llvm::StringLiteral HostTablePrefix = "proteus.bound";
 

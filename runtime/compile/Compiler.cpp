@@ -5,6 +5,7 @@
 #include "format/Version.h"
 #include "format/Wire.h"
 #include "support/Files.h"
+#include "support/Resources.h"
 #include "support/Text.h"
 
 #include <cpuid.h>
@@ -152,8 +153,10 @@ Expected<Artifact> Compiler::compile(const CompileRequest &Request,
     return std::move(Result->Built);
   }
   std::string Cause = Result ? Result->Error : Result.message();
+  if (std::optional<std::string_view> Cure = cureForShortage(Cause))
+    Cause.append("; ").append(*Cure);
   // A mistake in a source module is the user's own, and needs no report.
-  if (Request.Source.empty() && !Cause.starts_with("cannot run"))
+  else if (Request.Source.empty() && !Cause.starts_with("cannot run"))
     Cause += keepForReproduction(Job, Id);
   return Failure{"cannot compile " + Label.Name + ": " + Cause};
 }

@@ -7,6 +7,7 @@
 #include "format/Wire.h"
 #include "support/Files.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -38,6 +39,9 @@ int serve() {
   // A crash is reported by the runtime, and leaves no core file in the job.
   rlimit NoCore{};
   setrlimit(RLIMIT_CORE, &NoCore);
+  // When the job runs out of memory, the kernel is to kill this process first.
+  writeAll(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY)).get(),
+           "1000");
   pollfd Input{STDIN_FILENO, POLLIN, 0};
   uint32_t Size = 0;
   while (poll(&Input, 1, IdleMilliseconds) > 0 && receive(&Size, sizeof Size)) {

@@ -4,6 +4,7 @@
 #include "support/Fork.h"
 #include "support/Text.h"
 
+#include <atomic>
 #include <climits>
 #include <filesystem>
 #include <sched.h>
@@ -115,6 +116,16 @@ std::optional<std::string_view> cureForShortage(std::string_view Message) {
     if (Message.ends_with(std::generic_category().message(Error)))
       return Cure;
   return std::nullopt;
+}
+
+void warnOutOfMemory() {
+  static std::atomic_flag Given;
+  const int Error = errno;
+  if (!Given.test_and_set())
+    writeAll(STDERR_FILENO,
+             "proteus: warning: the process is out of memory, so raise `ulimit "
+             "-v` or the job's limit on memory; running ahead-of-time code\n");
+  errno = Error;
 }
 
 std::optional<ResourceUsage> usageOfSession(pid_t Leader) {

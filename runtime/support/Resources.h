@@ -18,6 +18,9 @@ unsigned usableCores();
 /// descriptors, processes or memory. Otherwise, nothing.
 std::optional<std::string_view> cureForShortage(std::string_view Message);
 
+/// Prints a warning, once, without allocating anything.
+void warnOutOfMemory();
+
 struct ResourceUsage {
   std::chrono::milliseconds CpuTime{};
   uint64_t ResidentBytes = 0;

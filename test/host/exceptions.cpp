@@ -2,6 +2,9 @@
 //
 // RUN: %cxx %opt %s %link -o program
 // RUN: %run ./program | FileCheck %s
+//
+// The program's own cleanups still find a private unwinder.
+// RUN: %cxx %opt -S -emit-llvm %s -o - | grep '^declare.*@_Unwind_Resume' | not grep weak
 
 #include "Expect.h"
 

@@ -13,6 +13,9 @@
 //
 // RUN: (ulimit -v 100000; ./program memory) 2>&1 | FileCheck %s --check-prefix=MEMORY
 // MEMORY: cannot compile twice: cannot run {{.*}} in 97.7 MiB of memory ({{.*}}); raise `ulimit -v`
+//
+// RUN: ./program heap 2>&1 | FileCheck %s --check-prefix=HEAP
+// HEAP: proteus: warning: {{.*}}the process is out of memory
 
 #include "Expect.h"
 
@@ -45,11 +48,22 @@ static void forbidProcesses(void) {
   EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &Filter) == 0);
 }
 
+static void exhaustHeap(void) {
+  static void *volatile Last;
+  const struct rlimit Limit = {64 << 20, 64 << 20};
+  EXPECT(setrlimit(RLIMIT_AS, &Limit) == 0);
+  do
+    Last = malloc(4096);
+  while (Last);
+}
+
 int main(int Count, char **Words) {
   if (Count == 3)
     leaveDescriptors((int)strtol(Words[2], NULL, 10));
   else if (strcmp(Words[1], "processes") == 0)
     forbidProcesses();
+  else if (strcmp(Words[1], "heap") == 0)
+    exhaustHeap();
   EXPECT(twice(21) == 42);
   return 0;
 }

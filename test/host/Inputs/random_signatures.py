@@ -41,6 +41,7 @@ PRELUDE = """\
 enum class Colour : short { Red = -2, Blue = 300 };
 const char Text[] = "abcdef";
 unsigned long Hash;
+void (*volatile Unknown)() = [] {};
 
 template <typename T> void absorb(T Value) {
   unsigned char Bytes[sizeof(T)];
@@ -131,6 +132,8 @@ class Generator:
                     marker = "jit_object" if is_struct or by_reference else "jit_arg"
                     body += f" proteus::{marker}(P{index});"
             body += kind.absorb(f"P{index}")
+        # A function that calls unknown code passes its arguments on to a copy of its body.
+        body += " Unknown();" if rng.random() < 0.5 else ""
         body += f" {result.define('R', result.random_value(rng), 0)} return R;"
         function = (
             f"[[clang::annotate({', '.join(annotation)})]]\n"
