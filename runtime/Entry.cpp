@@ -88,8 +88,8 @@ void *__proteus_host_variant(proteus::abi::HostFunction *Function,
 }
 
 void __proteus_release(const void *File) noexcept {
-  releaseHostFunctions(File);
+  guarded([&] { releaseHostFunctions(File); });
 #if PROTEUS_CUDA_MAJOR
-  releaseKernels(File);
+  guarded([&] { releaseKernels(File); });
 #endif
 }
