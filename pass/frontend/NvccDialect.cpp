@@ -1,4 +1,4 @@
-// Two things are adjusted while Clang parses.
+// Three things are adjusted while Clang parses.
 //
 // Macros. Programs test __NVCC__ to learn that they are compiled as CUDA, so it
 // must be defined. Libraries test it to choose between the extensions of nvcc
@@ -9,6 +9,9 @@
 // function, with the spaces of all its declarations. To Clang they are two, or
 // an error. So each declaration gets the spaces of the others before Clang
 // compares them.
+//
+// Inline PTX. nvcc takes "%laneid" where Clang insists on "%%laneid", so the
+// missing sign is added. Where Clang leaves both, the IR pass takes one out.
 
 #include "frontend/NvccDialect.h"
 
@@ -17,6 +20,7 @@
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 
 using namespace clang;
@@ -62,7 +66,7 @@ private:
     for (StringRef Macro :
          {"__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__",
           "__CUDACC_VER_BUILD__", "__CUDACC_EXTENDED_LAMBDA__",
-          "__CUDACC_RELAXED_CONSTEXPR__", "__CUDACC_RDC__"}) {
+          "__CUDACC_RELAXED_CONSTEXPR__"}) {
       IdentifierInfo *Name = PP.getIdentifierInfo(Macro);
       if (MacroInfo *Definition = PP.getMacroInfo(Name)) {
         Hidden.emplace_back(Name, Definition);
@@ -146,6 +150,12 @@ struct SpaceMerger : ParsedAttrInfo {
         shareSpace<CUDADeviceAttr>(*Old, *New);
       }
     Namesakes.push_back(New);
+    // Clang checks an inline function's calls only if a kernel reaches it, as
+    // nvcc does for any function that no other file can call.
+    const LangOptions &Language = Analysis.getLangOpts();
+    if (Language.CUDAIsDevice && !Language.GPURelocatableDeviceCode &&
+        New->hasAttr<CUDAHostAttr>() && New->hasAttr<CUDADeviceAttr>())
+      New->setImplicitlyInline();
     return AttributeApplied;
   }
 
@@ -161,14 +171,50 @@ struct SpaceMerger : ParsedAttrInfo {
       Seen;
 };
 
+/// Sees each token on its way to the parser.
+class RegisterEscaper {
+public:
+  void operator()(Preprocessor &PP, Token &Next) {
+    if (Next.is(tok::kw_asm))
+      InTemplate = true;
+    else if (Next.isOneOf(tok::colon, tok::coloncolon, tok::semi))
+      InTemplate = false;
+    if (!InTemplate || !Next.is(tok::string_literal))
+      return;
+    const std::string Written = PP.getSpelling(Next);
+    std::string Escaped;
+    for (size_t At = 0; At != Written.size(); ++At) {
+      Escaped += Written[At];
+      if (Written[At] != '%')
+        continue;
+      // "%0" is an operand, and so is "%n0", which has a modifier.
+      StringRef Rest = StringRef(Written).substr(At + 1, 2);
+      if (Rest[0] == '%')
+        Escaped += Written[++At];
+      else if (llvm::isAlpha(Rest[0]) && !llvm::isDigit(Rest.back()))
+        Escaped += '%';
+    }
+    if (Escaped != Written)
+      PP.CreateString(Escaped, Next, Next.getLocation(), Next.getLocation());
+  }
+
+private:
+  bool InTemplate = false;
+};
+
 const PragmaHandlerRegistry::Add<HideMacrosPragma> Pragma("proteus", "");
 const ParsedAttrInfoRegistry::Add<SpaceMerger> Attribute("proteus", "");
 
 } // namespace
 
 void acceptNvccDialect(CompilerInstance &Compiler) {
-  // The dialect header pushes the attribute, and no header can pop it.
-  Compiler.getPreprocessor().setTokenWatcher([&Compiler](const Token &Next) {
+  Preprocessor &PP = Compiler.getPreprocessor();
+  PP.setTokenWatcher([&,
+                      Escape = RegisterEscaper()](const Token &Next) mutable {
+    // The token is the parser's own, so a change to it takes effect.
+    if (PP.getLangOpts().CUDAIsDevice)
+      Escape(PP, const_cast<Token &>(Next));
+    // The dialect header pushes the attribute, and no header can pop it.
     if (Next.is(tok::eof) && !Next.getEofData() && Compiler.hasSema())
       llvm::erase_if(Compiler.getSema().PragmaAttributeStack, [](auto &Pushed) {
         return Pushed.Namespace && Pushed.Namespace->isStr("__proteus");

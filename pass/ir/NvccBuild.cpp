@@ -12,6 +12,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
@@ -62,6 +63,19 @@ void loosenDivisions(Function &F) {
   }
 }
 
+/// Clang leaves "%%" as it is in an asm statement without operands.
+void unescapeRegisters(Function &F) {
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+    if (!Asm || !Asm->getAsmString().contains("%%"))
+      continue;
+    Call->setCalledOperand(InlineAsm::get(
+        Asm->getFunctionType(), join(split(Asm->getAsmString(), "%%"), "%"),
+        Asm->getConstraintString(), Asm->hasSideEffects()));
+  }
+}
+
 /// Nothing outside the file can call a device function. One that no kernel
 /// calls is dropped, so it may use functions that are defined nowhere.
 void internalizeDeviceFunctions(Module &M) {
@@ -87,6 +101,15 @@ void fixExternalKernels(Module &M) {
     List->removeDeadConstantUsers();
     List->eraseFromParent();
   }
+}
+
+/// The toolkit's headers declare some functions that only nvcc supplies. In
+/// relocatable code they would be missed at the link, too late to use nvcc.
+void refuseNvccBuiltins(Module &M) {
+  for (Function &F : M)
+    if (F.isDeclaration() && !F.use_empty() &&
+        F.getName().starts_with("__nv_") && F.getName().ends_with("_impl"))
+      M.getContext().emitError("Clang has no " + F.getName());
 }
 
 /// A fat binary may hold only PTX, in which the host compile could not find the
@@ -243,6 +266,13 @@ void markManaged(GlobalVariable &Variable) {
                                          ValueAsMetadata::get(One)}));
 }
 
+bool isInInitializer(const User &Part) {
+  if (isa<GlobalVariable>(Part))
+    return !Part.getName().starts_with("llvm.");
+  return any_of(Part.users(),
+                [](auto *Whole) { return isInInitializer(*Whole); });
+}
+
 /// On the host, Clang's \p Shadow only stands for a variable in calls to
 /// cudart. Its uses get the address of the managed memory instead.
 void redirectManaged(GlobalVariable &Shadow) {
@@ -255,8 +285,13 @@ void redirectManaged(GlobalVariable &Shadow) {
   for (Use &U : make_early_inc_range(Shadow.uses())) {
     auto *User = dyn_cast<Instruction>(U.getUser());
     auto *Call = dyn_cast<CallInst>(U.getUser());
-    if (!User)
+    if (!User) {
+      if (isInInitializer(*U.getUser()))
+        M.getContext().emitError("an initializer takes the address of the "
+                                 "managed variable " +
+                                 Shadow.getName());
       continue;
+    }
     if (Call && Call->getCalledOperand()->getName() == "__cudaRegisterVar") {
       Call->setCalledFunction(M.getOrInsertFunction("__cudaRegisterManagedVar",
                                                     Call->getFunctionType()));
@@ -320,10 +355,11 @@ void prepareForNvcc(Module &M) {
     useGnuOpenMP(M);
     return;
   }
-  if (Divisions != Division::Exact)
-    for (Function &F : M)
-      if (!F.getName().starts_with("__nv_"))
-        loosenDivisions(F);
+  for (Function &F : M) {
+    unescapeRegisters(F);
+    if (Divisions != Division::Exact && !F.getName().starts_with("__nv_"))
+      loosenDivisions(F);
+  }
 }
 
 void finishForNvcc(Module &M) {
@@ -336,6 +372,8 @@ void finishForNvcc(Module &M) {
   }
   if (WholeProgram)
     internalizeDeviceFunctions(M);
+  else
+    refuseNvccBuiltins(M);
   fixExternalKernels(M);
   if (!PayloadFile.empty())
     movePayloadsToFile(M);

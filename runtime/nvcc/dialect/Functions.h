@@ -2,12 +2,13 @@
 
 #pragma clang system_header
 
-// min and max on the host. As templates they give way to a program's own.
+// min and max on the host. As templates they give way to a program's own,
+// and `min<long>` cannot mean them.
 #define __PROTEUS_MIN_MAX(Result, Left, Right, Min, Max)                       \
-  template <class = void> inline Result min(Left __a, Right __b) {             \
+  template <int = 0> inline Result min(Left __a, Right __b) {                  \
     return Min((Result)__a, (Result)__b);                                      \
   }                                                                            \
-  template <class = void> inline Result max(Left __a, Right __b) {             \
+  template <int = 0> inline Result max(Left __a, Right __b) {                  \
     return Max((Result)__a, (Result)__b);                                      \
   }
 #define __PROTEUS_MIXED_MIN_MAX(Narrow, Wide, Min, Max)                        \
@@ -28,10 +29,10 @@ __PROTEUS_MIXED_MIN_MAX(float, double, __builtin_elementwise_minnum,
 #undef __PROTEUS_MIN_MAX
 
 #define __PROTEUS_NAMED_MIN_MAX(Prefix, Type)                                  \
-  template <class = void> inline Type Prefix##min(Type __a, Type __b) {        \
+  template <int = 0> inline Type Prefix##min(Type __a, Type __b) {             \
     return __a < __b ? __a : __b;                                              \
   }                                                                            \
-  template <class = void> inline Type Prefix##max(Type __a, Type __b) {        \
+  template <int = 0> inline Type Prefix##max(Type __a, Type __b) {             \
     return __a > __b ? __a : __b;                                              \
   }
 __PROTEUS_NAMED_MIN_MAX(u, unsigned)
@@ -45,6 +46,23 @@ __device__ inline int __reduce_add_sync(unsigned __mask, int __value) {
   return (int)__reduce_add_sync(__mask, (unsigned)__value);
 }
 #endif
+
+__device__ inline float __tanhf(float __x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(__x));
+  return __x;
+}
+
+extern "C" __device__ inline unsigned
+__nv_isGridConstant_impl(const void *__p) {
+  unsigned __is;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(__is)
+      : "l"(__p));
+  return __is;
+}
+
+// Clang has what the cluster groups of <cooperative_groups.h> need.
+#define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
 // Under Clang a device lambda is an ordinary closure, which needs none of the
 // care that these tests are meant to trigger.

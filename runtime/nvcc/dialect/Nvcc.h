@@ -54,10 +54,15 @@
 
 // Programs count on the headers that come with nvcc's prelude.
 #include <assert.h>
+#include <math.h>
 #include <new>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#include <utility>
+#endif
 
 #include "Managed.h"
 
