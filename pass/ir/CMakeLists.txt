@@ -11,7 +11,8 @@ proteus_add_pass_part(ir
     HostFunctions.cpp
     KernelSurvey.cpp
     Launches.cpp
-    NvccBuild.cpp
+    NvccDevice.cpp
+    NvccHost.cpp
     OriginalCode.cpp
     Plugin.cpp
     PtxasFlags.cpp

@@ -7,11 +7,16 @@
 
 namespace proteus {
 
-/// Makes the code mean what it would under nvcc, before payloads copy it.
-void prepareForNvcc(llvm::Module &M);
+/// These make the code mean what it would under nvcc, before payloads copy it.
+void prepareNvccDeviceCode(llvm::Module &M);
+void prepareNvccHostCode(llvm::Module &M);
 
-/// Makes the result link as nvcc's would, once the payloads are in it.
-void finishForNvcc(llvm::Module &M);
+/// These make the result link as nvcc's would, once the payloads are in it.
+void finishNvccDeviceCode(llvm::Module &M);
+void finishNvccHostCode(llvm::Module &M);
+
+/// Those that the source declares __managed__.
+llvm::SmallVector<llvm::GlobalVariable *> findManagedVariables(llvm::Module &M);
 
 /// The payloads that the device compiles of this file left for its host
 /// compile.

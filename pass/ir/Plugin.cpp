@@ -34,12 +34,13 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     if (M.getNamedMetadata("proteus.embedded"))
       return PreservedAnalyses::all();
     Annotations All = takeAnnotations(M);
+    const bool IsDevice = M.getTargetTriple().isNVPTX();
     if (isNvccBuild())
-      prepareForNvcc(M);
+      (IsDevice ? prepareNvccDeviceCode : prepareNvccHostCode)(M);
     if (Optimizing && !All.Functions.empty())
       findUnwrittenVariables(M);
     size_t Globals = M.global_size();
-    if (M.getTargetTriple().isNVPTX()) {
+    if (IsDevice) {
       embedDeviceCode(M, All);
     } else if (M.getTargetTriple().getArch() == Triple::x86_64) {
       if (registerKernels(M) || All.Any || annotateAllKernels())
@@ -50,7 +51,7 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
     }
     eraseParameterMarks(M);
     if (isNvccBuild())
-      finishForNvcc(M);
+      (IsDevice ? finishNvccDeviceCode : finishNvccHostCode)(M);
     if (All.Any || M.global_size() != Globals)
       M.getOrInsertNamedMetadata("proteus.embedded");
     return PreservedAnalyses::none();

@@ -144,6 +144,9 @@ std::string ptxFeature(const Plan &Steps) {
 
 std::string architecture(const DevicePlan &Device) {
   std::string Virtual = valueOf(Device.Cicc, "-arch");
+  // Clang knows no families, and code for their first member suits them all.
+  if (Virtual.ends_with('f'))
+    Virtual.pop_back();
   return "--offload-arch=sm" + Virtual.substr(Virtual.find('_'));
 }
 

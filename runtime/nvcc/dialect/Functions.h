@@ -61,6 +61,18 @@ __nv_isGridConstant_impl(const void *__p) {
   return __is;
 }
 
+#define __nv_bswap16(...) __builtin_bswap16(__VA_ARGS__)
+#define __nv_bswap32(...) __builtin_bswap32(__VA_ARGS__)
+#define __nv_bswap64(...) __builtin_bswap64(__VA_ARGS__)
+
+// Clang declares these two for the device, and never defines them.
+static __device__ inline double nan(const char *__tag) {
+  return __nv_nan((const signed char *)__tag);
+}
+static __device__ inline float nanf(const char *__tag) {
+  return __nv_nanf((const signed char *)__tag);
+}
+
 // Clang has what the cluster groups of <cooperative_groups.h> need.
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 

@@ -1,24 +1,16 @@
-// An object from proteus-nvcc stands in for one from nvcc. It has the same
-// symbols, needs the same libraries and divides the same way. The driver passes
-// the options below, and runtime/nvcc/dialect has the functions named here.
+// Gives an object from proteus-nvcc the symbols of one from nvcc, and makes it
+// need the same libraries. The functions named __proteus_ that this file looks
+// up are defined in runtime/nvcc/dialect.
 
 #include "ir/NvccBuild.h"
-
-#include "SourceFacts.h"
-#include "ir/DeviceCode.h"
-#include "ir/PtxasFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -29,109 +21,10 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
-enum class Division : uint8_t { Exact, Full, Approximate };
-
-cl::opt<bool> NvccBuild("proteus-nvcc", cl::Hidden);
-cl::opt<bool> WholeProgram("proteus-whole-program", cl::Hidden);
 cl::opt<bool> StaticTemplateStubs("proteus-static-template-stubs", cl::Hidden);
-cl::opt<std::string> PayloadFile("proteus-payload-file", cl::Hidden);
-cl::opt<std::string> Cubin("proteus-cubin", cl::Hidden);
-cl::opt<Division>
-    Divisions("proteus-division", cl::Hidden,
-              cl::values(clEnumValN(Division::Full, "full", ""),
-                         clEnumValN(Division::Approximate, "approx", "")));
 
 /// As in GnuOpenMP.h.
 constexpr unsigned MaxSharedVariables = 64;
-
-/// Clang's flags for this are either global to the back end, so that variants
-/// would not have them, or loosen much more.
-void loosenDivisions(Function &F) {
-  bool Flushes = F.getDenormalMode(APFloat::IEEEsingle()).outputsAreZero();
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    if (I.getOpcode() != Instruction::FDiv || !I.getType()->isFloatTy())
-      continue;
-    if (Divisions == Division::Approximate) {
-      I.setHasApproxFunc(true);
-      I.setHasAllowReciprocal(true);
-      continue;
-    }
-    I.replaceAllUsesWith(IRBuilder<>(&I).CreateIntrinsic(
-        Flushes ? Intrinsic::nvvm_div_full_ftz : Intrinsic::nvvm_div_full,
-        {I.getOperand(0), I.getOperand(1)}));
-    I.eraseFromParent();
-  }
-}
-
-/// Clang leaves "%%" as it is in an asm statement without operands.
-void unescapeRegisters(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-    if (!Asm || !Asm->getAsmString().contains("%%"))
-      continue;
-    Call->setCalledOperand(InlineAsm::get(
-        Asm->getFunctionType(), join(split(Asm->getAsmString(), "%%"), "%"),
-        Asm->getConstraintString(), Asm->hasSideEffects()));
-  }
-}
-
-/// Nothing outside the file can call a device function. One that no kernel
-/// calls is dropped, so it may use functions that are defined nowhere.
-void internalizeDeviceFunctions(Module &M) {
-  for (Function &F : M)
-    if (!F.isDeclarationForLinker() && !F.hasKernelCallingConv()) {
-      F.setLinkage(GlobalValue::InternalLinkage);
-      F.setComdat(nullptr);
-    }
-}
-
-/// Clang declares the kernels of other files as device functions, which nvlink
-/// refuses. Those that the host launches are listed only for Clang's own
-/// linker.
-void fixExternalKernels(Module &M) {
-  for (Function &F : M)
-    for (User *U : F.users())
-      if (auto *Call = dyn_cast<CallBase>(U);
-          Call && Call->getCalledOperand() != &F &&
-          Call->getCalledOperand()->getName().contains("LaunchDevice"))
-        F.setCallingConv(CallingConv::PTX_Kernel);
-  if (GlobalVariable *List = M.getNamedGlobal("__clang_gpu_used_external")) {
-    removeFromUsedLists(M, [&](Constant *Used) { return Used == List; });
-    List->removeDeadConstantUsers();
-    List->eraseFromParent();
-  }
-}
-
-/// The toolkit's headers declare some functions that only nvcc supplies. In
-/// relocatable code they would be missed at the link, too late to use nvcc.
-void refuseNvccBuiltins(Module &M) {
-  for (Function &F : M)
-    if (F.isDeclaration() && !F.use_empty() &&
-        F.getName().starts_with("__nv_") && F.getName().ends_with("_impl"))
-      M.getContext().emitError("Clang has no " + F.getName());
-}
-
-/// A fat binary may hold only PTX, in which the host compile could not find the
-/// payloads. A file also spares ptxas and the GPU their bytes.
-void movePayloadsToFile(Module &M) {
-  auto IsPayload = [](const Value *V) {
-    return V->getName().starts_with(DevicePayloadPrefix);
-  };
-  removeFromUsedLists(M, IsPayload);
-  std::error_code Error;
-  raw_fd_ostream File(PayloadFile, Error, sys::fs::OF_Append);
-  for (GlobalVariable &Array : make_early_inc_range(M.globals())) {
-    if (Error || !IsPayload(&Array))
-      continue;
-    File << cast<ConstantDataArray>(Array.getInitializer())->getAsString();
-    Array.removeDeadConstantUsers();
-    Array.eraseFromParent();
-  }
-  if (Error)
-    M.getContext().emitError("cannot write " + PayloadFile + ": " +
-                             Error.message());
-}
 
 /// Clang calls the host function of the kernel `k` this and then "k". nvcc
 /// calls it "k".
@@ -240,32 +133,6 @@ void loadRuntimeLazily(Module &M) {
         defineLazily(F, *Find);
 }
 
-SmallVector<GlobalVariable *> findManagedVariables(Module &M) {
-  SmallVector<GlobalVariable *> Found;
-  if (GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations"))
-    for (Value *Operand : List->getInitializer()->operands()) {
-      auto *Entry = cast<Constant>(Operand);
-      auto *Variable =
-          dyn_cast<GlobalVariable>(Entry->getOperand(0)->stripPointerCasts());
-      if (StringRef Text; Variable && !is_contained(Found, Variable) &&
-                          getConstantStringInfo(Entry->getOperand(1), Text) &&
-                          Text == "proteus.managed")
-        Found.push_back(Variable);
-    }
-  return Found;
-}
-
-void markManaged(GlobalVariable &Variable) {
-  LLVMContext &Context = Variable.getContext();
-  Constant *One = ConstantInt::get(Type::getInt32Ty(Context), 1);
-  Variable.setExternallyInitialized(true);
-  Variable.getParent()
-      ->getOrInsertNamedMetadata("nvvm.annotations")
-      ->addOperand(MDNode::get(Context, {ValueAsMetadata::get(&Variable),
-                                         MDString::get(Context, "managed"),
-                                         ValueAsMetadata::get(One)}));
-}
-
 bool isInInitializer(const User &Part) {
   if (isa<GlobalVariable>(Part))
     return !Part.getName().starts_with("llvm.");
@@ -346,53 +213,32 @@ void useGnuOpenMP(Module &M) {
 
 } // namespace
 
-bool isNvccBuild() { return NvccBuild; }
-
-void prepareForNvcc(Module &M) {
-  for (GlobalVariable *Variable : findManagedVariables(M))
-    (M.getTargetTriple().isNVPTX() ? markManaged : redirectManaged)(*Variable);
-  if (!M.getTargetTriple().isNVPTX()) {
-    useGnuOpenMP(M);
-    return;
-  }
-  for (Function &F : M) {
-    unescapeRegisters(F);
-    if (Divisions != Division::Exact && !F.getName().starts_with("__nv_"))
-      loosenDivisions(F);
-  }
-}
-
-void finishForNvcc(Module &M) {
-  if (!M.getTargetTriple().isNVPTX()) {
-    renameStubs(M);
-    makeModuleIdUnique(M);
-    registerBinaryFirst(M);
-    loadRuntimeLazily(M);
-    return;
-  }
-  if (WholeProgram)
-    internalizeDeviceFunctions(M);
-  else
-    refuseNvccBuiltins(M);
-  fixExternalKernels(M);
-  if (!PayloadFile.empty())
-    movePayloadsToFile(M);
-}
-
-std::vector<std::string> readPayloadFile() {
-  std::vector<std::string> Found;
-  auto Payloads = MemoryBuffer::getFile(PayloadFile);
-  if (!Payloads)
-    return Found;
-  std::vector<std::string> Flags;
-  if (auto Assembled = MemoryBuffer::getFile(Cubin))
-    Flags = findPtxasFlags((*Assembled)->getBuffer());
-  for (std::string_view Bytes : findPayloads((*Payloads)->getBuffer()))
-    if (std::optional<Payload> P = decodePayload(Bytes)) {
-      P->PtxasFlags = Flags;
-      Found.push_back(encodePayload(*P));
+SmallVector<GlobalVariable *> findManagedVariables(Module &M) {
+  SmallVector<GlobalVariable *> Found;
+  if (GlobalVariable *List = M.getNamedGlobal("llvm.global.annotations"))
+    for (Value *Operand : List->getInitializer()->operands()) {
+      auto *Entry = cast<Constant>(Operand);
+      auto *Variable =
+          dyn_cast<GlobalVariable>(Entry->getOperand(0)->stripPointerCasts());
+      if (StringRef Text; Variable && !is_contained(Found, Variable) &&
+                          getConstantStringInfo(Entry->getOperand(1), Text) &&
+                          Text == "proteus.managed")
+        Found.push_back(Variable);
     }
   return Found;
+}
+
+void prepareNvccHostCode(Module &M) {
+  for (GlobalVariable *Variable : findManagedVariables(M))
+    redirectManaged(*Variable);
+  useGnuOpenMP(M);
+}
+
+void finishNvccHostCode(Module &M) {
+  renameStubs(M);
+  makeModuleIdUnique(M);
+  registerBinaryFirst(M);
+  loadRuntimeLazily(M);
 }
 
 // The GNU C++ library takes two for each random number of a distribution, which
