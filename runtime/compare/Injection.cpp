@@ -184,8 +184,8 @@ void Session::exit(int Status) {
 
 using namespace proteus;
 
-// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this
-// name.
+// The driver looks for this name.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   static std::once_flag Started;
   std::call_once(Started, compare::start);

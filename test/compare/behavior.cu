@@ -63,6 +63,7 @@ JIT void waits(const volatile int *Flags, int *Lock, const int *Acquired) {
   }
   while (atomicCAS(Lock, 0, 1) != 0) {
   }
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the assembly sets it.
   for (int Seen = 0; Seen == 0;)
     asm volatile("ld.acquire.sys.b32 %0, [%1];"
                  : "=r"(Seen)
