@@ -17,6 +17,7 @@ proteus_add_pass_part(ir
     Plugin.cpp
     PtxasFlags.cpp
     Recursion.cpp
+    Shuffles.cpp
     Weaken.cpp)
 target_link_libraries(proteus_pass_ir PUBLIC proteus_lz4)
 target_precompile_headers(proteus_pass_ir REUSE_FROM proteus_llvm_headers)

@@ -8,6 +8,7 @@
 #include "ir/Launches.h"
 #include "ir/NvccBuild.h"
 #include "ir/OriginalCode.h"
+#include "ir/Shuffles.h"
 #include "ir/Weaken.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -41,6 +42,8 @@ struct EmbedPass : PassInfoMixin<EmbedPass> {
       findUnwrittenVariables(M);
     size_t Globals = M.global_size();
     if (IsDevice) {
+      if (!All.Functions.empty() || isAutomaticBuild())
+        allowUndefinedShuffleOperands(M);
       embedDeviceCode(M, All);
     } else if (M.getTargetTriple().getArch() == Triple::x86_64) {
       if (registerKernels(M) || All.Any || annotateAllKernels())
