@@ -76,11 +76,15 @@ void moveToGlobalMemory(GlobalVariable &Old) {
   Old.eraseFromParent();
 }
 
-/// Whether a private copy of the constant at \p Pointer would do.
+/// Whether a private copy of the constant at \p Pointer would do. It would not
+/// with an unknown index, since programs do read past the end of a table.
 bool addressIsUnobserved(const Value &Pointer,
                          SmallPtrSetImpl<const Value *> &Seen) {
   return !Seen.insert(&Pointer).second ||
          all_of(Pointer.users(), [&](const User *U) {
+           if (const auto *Step = dyn_cast<GEPOperator>(U);
+               Step && !Step->hasAllConstantIndices())
+             return false;
            if (isa<GEPOperator, AddrSpaceCastOperator, PHINode, SelectInst>(U))
              return addressIsUnobserved(*U, Seen);
            return isa<LoadInst, MemTransferInst>(U);
