@@ -25,8 +25,7 @@ struct KernelBuild {
   Kind Base = Variant;
   bool Strict = false;   ///< Nothing is fused, reassociated or approximated.
   bool FoldsMath = true; ///< Whether the passes that may change last bits run.
-  // NOLINTNEXTLINE(readability-redundant-member-init): initializers may omit
-  // it.
+  // NOLINTNEXTLINE(readability-redundant-member-init)
   std::string Without{}; ///< A pass to disable.
 
   auto operator<=>(const KernelBuild &) const = default;

@@ -9,6 +9,7 @@
 #include "support/Text.h"
 
 #include <cstdio>
+#include <sys/prctl.h>
 #include <thread>
 
 namespace proteus::compare {
@@ -40,8 +41,8 @@ template <typename Function> CUresult poll(Seconds Patience, Function Query) {
   }
 }
 
-/// While one lives, what this thread prints is dropped. The driver prints for
-/// a kernel on the thread that waits for it.
+/// While one lives, what kernels print is dropped. The driver prints for them
+/// on the thread that waits, or on one of its own.
 class MutedOutput {
 public:
   MutedOutput() {
@@ -68,7 +69,12 @@ public:
 
 private:
   static ssize_t forward(void *, const char *Bytes, size_t Size) {
-    return static_cast<ssize_t>(IsMuted ? Size : fwrite(Bytes, 1, Size, Real));
+    std::array<char, 16> Thread{};
+    prctl(PR_GET_NAME, Thread.data());
+    const bool FromKernel =
+        IsMuted || std::string_view(Thread.data()).starts_with("cuda-Evt");
+    return static_cast<ssize_t>(FromKernel ? Size
+                                           : fwrite(Bytes, 1, Size, Real));
   }
 
   static inline thread_local bool IsMuted = false;
@@ -206,8 +212,8 @@ bool GpuReplay::launch(const LaunchPlan &Plan, Role Part) {
 CUresult GpuReplay::waitForLaunch(Seconds Patience) {
   const CUresult State =
       poll(Patience, [&] { return Cuda.cuStreamQuery(Observed.Call.Stream); });
-  return State == CUDA_SUCCESS ? Cuda.cuStreamSynchronize(Observed.Call.Stream)
-                               : State;
+  // Nothing else is running, so this only prints for the kernel.
+  return State == CUDA_SUCCESS ? Parts.Api.cuCtxSynchronize() : State;
 }
 
 Status GpuReplay::runForProgram() {

@@ -30,7 +30,9 @@ bool mustWaitForReplay(std::string_view Name) {
                                            "cuModuleUnload",
                                            "cuStreamBatchMemOp",
                                            "cuStreamBeginCapture",
-                                           "cuStreamWriteValue"};
+                                           "cuStreamWaitValue",
+                                           "cuStreamWriteValue",
+                                           "cuWaitExternal"};
   return std::ranges::any_of(Prefixes, [&](std::string_view Prefix) {
     return Name.starts_with(Prefix);
   });
