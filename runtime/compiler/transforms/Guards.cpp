@@ -17,7 +17,7 @@
 // memory, so that neither LLVM nor ptxas can fold the operation.
 //
 //   sdiv (guard(%x, 4)), (guard(4, 4))   -->   sdiv %x, 4
-//   sdiv (guard(%x, 0)), (guard(0, 0))   -->   sdiv %x, (xor 0, load @zero)
+//   sdiv (guard(%x, 0)), (guard(0, 0))   -->   sdiv %x, (add 0, load @zero)
 //
 // This is always right: the hardware executes the original's instruction on the
 // original's operands.
@@ -315,7 +315,9 @@ Value *mixIn(IRBuilder<> &B, Value *V, Value *Zero) {
   Zero = B.CreateSExtOrTrunc(Zero, Lane);
   if (auto *Vector = dyn_cast<VectorType>(V->getType()))
     Zero = B.CreateVectorSplat(Vector->getElementCount(), Zero);
-  return B.CreateBitCast(B.CreateXor(B.CreateBitCast(V, Zero->getType()), Zero),
+  // After an xor, LLVM would not try a 64-bit division in 32 bits first, which
+  // gives another result for a divisor of zero.
+  return B.CreateBitCast(B.CreateAdd(B.CreateBitCast(V, Zero->getType()), Zero),
                          V->getType());
 }
 

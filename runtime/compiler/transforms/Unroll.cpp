@@ -226,7 +226,7 @@ private:
   }
 
   /// LLVM unrolls only the very smallest of these loops. Like nvcc, this takes
-  /// all that load, and whose trips are known on entry without a division.
+  /// all that load, and whose trips are known on entry without a real division.
   bool paysWithUnknownTrips(const Loop &L, const Contents &Body) {
     if (!L.getExitingBlock() || !Body.Loads || Body.Converges ||
         Body.Branches || Body.Dispatches ||
@@ -235,7 +235,12 @@ private:
     const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
     unsigned Most = Evolution.getSmallConstantMaxTripCount(&L);
     return !isa<SCEVCouldNotCompute>(Taken) &&
-           !SCEVExprContains(Taken, IsaPred<SCEVUDivExpr>) &&
+           !SCEVExprContains(Taken,
+                             [](const SCEV *Part) {
+                               return isa<SCEVUDivExpr>(Part) &&
+                                      !isa<SCEVConstant>(
+                                          cast<SCEVUDivExpr>(Part)->getRHS());
+                             }) &&
            (Most == 0 || Most >= 4 * UncountedCopies) &&
            Body.Size > SmallestUncounted;
   }
