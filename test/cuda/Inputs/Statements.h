@@ -20,6 +20,10 @@ struct Record {
   short Halves[2];
 };
 
+struct Array {
+  Record *At[3];
+};
+
 struct Values {
   int N, I;
   unsigned U;

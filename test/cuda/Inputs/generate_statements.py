@@ -18,6 +18,7 @@ NARROW_TYPES = ["short", "unsigned short", "signed char", "unsigned char"]
 BLOCKS = [(1, 1, 1), (32, 1, 1), (64, 1, 1), (33, 1, 1), (8, 4, 1), (4, 2, 2)]
 GRIDS = [(1, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1)]
 FIELDS = ["", "", "", ".Words", ".Words", ".Quad", ".Pair", ".Bytes"]
+PAIRS = ["A + Own", "B + Own", "Local"]
 
 # A declaration goes into the kernels whose statements have its name. The last three also
 # give a statement that shows what became of the variable.
@@ -58,6 +59,7 @@ class Memory:
         places += ["Mine", "Mine", "Shared[Lane]", rng.choice(["Local[1]", "Local[Sum % 2]"])]
         hidden = [f"Variable[{slot}]", f"(*E.Table)[{slot}]", "(Sum & 4 ? Mine : A[Own])"]
         hidden += [f"(Sum & 2 ? A : B)[{slot}]", "(Sum & 8 ? Shared[Lane] : B[Own])"]
+        hidden += ["(*Array{{&Mine, &Shared[Lane], &A[Own]}}.At[Sum % 3])"]
         if not written:
             hidden += ["Constant[1]", "Constant[Sum % 2]"]
         return rng.choice([*places, rng.choice(hidden)])
@@ -76,6 +78,7 @@ class Memory:
                 *[f"{target}{field} = {source}{field};"] * 5,
                 f"{target}{field} = {{}};",
                 f"{target}.Words = E.Given;",
+                f"__builtin_memmove({rng.choice(PAIRS)}, {rng.choice(PAIRS)}, 2 * sizeof(Record));",
                 f"exchange({target}{field}, {other}{field});",
                 f"copy(&{target}{field}, &{source}{field});",
                 f"{target} = stirred({source}, Sum);",
@@ -167,6 +170,11 @@ class Edges:
         )
         return f"bits({form.format(*operands)})"
 
+    def quotients(self):
+        """They share a divisor that is not fixed."""
+        dividends = self.real(), "T", "__uint_as_float(Loaded * 77)"
+        return " ^ ".join(f"bits(float({top}) / __uint_as_float(Loaded))" for top in dividends)
+
     def library(self):
         whole = f"{self.rng.choice(['abs', '__clz', '__ffs', '__brev'])}(int({self.integer()}))"
         rounding = self.rng.choice(["__float2int_rn", "__float2uint_rz", "__double2ll_rd", "lrint"])
@@ -174,19 +182,20 @@ class Edges:
 
     def statement(self, row):
         forms = [self.conversion, self.shift, self.division] * 2 + [self.arithmetic, self.library]
+        forms += [self.quotients] * (self.rng.random() < 0.3)
         value, result = self.rng.choice(forms)(), f"E.Out[{row} * MostThreads + T]"
         if self.in_loop:
             return f"for (int K = 0; K < N; ++K) {result} = {result} * 31 + ({value});"
         return f"{result} = {value};"
 
 
-def body(rng):
+def body(rng, count):
     share = rng.choice([0, 0, 0.5, 1, 1])
     statements = [
         Memory(rng).statement()
         if rng.random() < share
         else Edges(rng, in_loop=rng.random() < 0.15).statement(row)
-        for row in range(1, 5)
+        for row in range(1, count + 1)
     ]
     used = [pair for name, pair in DECLARATIONS.items() if name in " ".join(statements)]
     first, last = [pair[0] for pair in used], [pair[1] for pair in used if pair[1]]
@@ -208,17 +217,17 @@ def values(rng):
     )
 
 
-def case(rng, name):
+def case(rng, name, count):
     """Gives a kernel, and its entry in the table of cases."""
     grid, block = rng.choice(GRIDS), rng.choice(BLOCKS)
     apart = rng.random() < 0.7
     places = [braces(own if apart else rng.randrange(3), rng.randrange(3)) for own in (0, 1, 2, 0)]
     if rng.random() < 0.1:
         captures = ", ".join(f"{field} = proteus::jit_variable(V.{field})" for field in "NIUFLD")
-        text = WITH_CAPTURES.format(name=name, captures=captures, body=body(rng))
+        text = WITH_CAPTURES.format(name=name, captures=captures, body=body(rng, count))
         functions = "nullptr", name
     else:
-        text = WITH_ARGUMENTS.format(name=name, body=body(rng))
+        text = WITH_ARGUMENTS.format(name=name, body=body(rng, count))
         functions = name, "nullptr"
     shape = braces(*grid), braces(*block)
     return text, braces(f'"{name}"', *functions, *shape, values(rng), values(rng), *places)
@@ -228,9 +237,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--kernels", type=int, required=True)
+    parser.add_argument("--statements", type=int, default=4, choices=range(1, 100), metavar="N")
     options = parser.parse_args()
     rng = random.Random(options.seed)
-    cases = [case(rng, f"generated{number}") for number in range(options.kernels)]
+    cases = [
+        case(rng, f"generated{number}", options.statements) for number in range(options.kernels)
+    ]
     print('#include "Statements.h"', *(text for text, _ in cases), sep="\n\n")
     print("\nconst Case Cases[] = {", *(f"  {entry}," for _, entry in cases), "};", sep="\n")
     print("int main() { return runAll(Cases); }")
