@@ -10,8 +10,9 @@ SettingSampler::SettingSampler(const KernelContext &Owner,
                                std::vector<Setting> Wanted)
     : Owner(Owner), Wanted(std::move(Wanted)) {
   // A copy might wait for the kernels that such a one is meant to run beside.
-  if (this->Wanted.empty() || Owner.kernel().MayWait || !Owner.Mode.Learn ||
-      Owner.Mode.Observed)
+  // New values mean new code, which a program's warm-up might not have loaded.
+  if (this->Wanted.empty() || Owner.kernel().MayWait || Owner.Mode.Observed ||
+      !Owner.Mode.loadsLate())
     Steady.get([] { return std::vector<Setting>(); });
 }
 

@@ -76,7 +76,7 @@ Schedule Tuner::bestGuess() {
 
 Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
                           const Launch &L, const Demand &Need) {
-  Variant &Code = variant(Choices, L);
+  Variant &Code = variant(Choices, Aot, L);
   Decision Wanted = Code.plan(Aot, L, Need);
   if (Wanted.Code || &Code == &Untuned)
     return Wanted;
@@ -99,7 +99,7 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
   propose(Aot, L, Default.Plan.Function);
   Lock.unlock();
   // Candidates take turns, so they all start together.
-  if (Owner.Mode.Background && !compileCandidates(L))
+  if (Owner.Mode.Background && !compileCandidates(Aot, L))
     return Default;
   Lock.lock();
   std::optional<size_t> Next = State.next();
@@ -137,7 +137,6 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
 void Tuner::propose(Original &Aot, const Launch &L, CUfunction Function) {
   if (State.proposed())
     return;
-  const Artifact &Built = *Untuned.compilation().result();
   int Resident = 0;
   Aot.Cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
       &Resident, Function, L.threads(), L.SharedBytes);
@@ -148,16 +147,20 @@ void Tuner::propose(Original &Aot, const Launch &L, CUfunction Function) {
                     Aot.deviceAttribute(
                         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) /
                         ((L.threads() + 31) / 32 * 32)),
-                L.mayChangeShape() && Untuned.key().Known.Block == L.Block
-                    ? proposeGeometries(Built.Threads, L.Grid, L.Block,
-                                        Aot.Multiprocessors)
-                    : std::vector<Geometry>(),
-                *Sampler.result());
+                geometriesFor(Aot, L), *Sampler.result());
   Unsaved = true;
 }
 
+std::vector<Geometry> Tuner::geometriesFor(const Original &Aot,
+                                           const Launch &L) {
+  if (!L.mayChangeShape() || Untuned.key().Known.Block != L.Block)
+    return {};
+  return proposeGeometries(Untuned.compilation().result()->Threads, L.Grid,
+                           L.Block, Aot.Multiprocessors);
+}
+
 /// Tells whether all are ready.
-bool Tuner::compileCandidates(const Launch &L) {
+bool Tuner::compileCandidates(const Original &Aot, const Launch &L) {
   bool Ready = true;
   for (size_t Index = 0;; ++Index) {
     std::unique_lock Lock(Mutex);
@@ -166,15 +169,16 @@ bool Tuner::compileCandidates(const Launch &L) {
     if (State.candidates()[Index].Dropped)
       continue;
     Lock.unlock();
-    Ready &= variant(choicesOf(Index), L).compilation().result(OfCandidate) !=
-             nullptr;
+    Ready &=
+        variant(choicesOf(Index), Aot, L).compilation().result(OfCandidate) !=
+        nullptr;
   }
 }
 
 Decision Tuner::planTrial(size_t Index, Original &Aot, const Launch &L) {
   if (Index == Trials::AheadOfTime)
     return Decision::original(Aot, L, reason::TuningTrial);
-  Variant &Candidate = variant(choicesOf(Index), L);
+  Variant &Candidate = variant(choicesOf(Index), Aot, L);
   const Artifact *Built = Candidate.compilation().result(OfCandidate);
   if (Built && &Candidate != &Untuned &&
       (!Built->KeptShape.empty() ||
@@ -206,7 +210,8 @@ Schedule Tuner::choicesOf(size_t Index) {
   return State.candidates()[Index].Choices;
 }
 
-Variant &Tuner::variant(const Schedule &Choices, const Launch &L) {
+Variant &Tuner::variant(const Schedule &Choices, const Original &Aot,
+                        const Launch &L) {
   if (Choices == Untuned.key().Choices)
     return Untuned;
   SlowPath Guard;
@@ -215,6 +220,8 @@ Variant &Tuner::variant(const Schedule &Choices, const Launch &L) {
   if (const std::vector<Setting> *Seen = Sampler.result();
       Seen && !Seen->empty() && !Choices.Settings.empty())
     Id.Choices.Settings = *Seen;
+  if (Choices.Layout)
+    Id.Choices.Layout = counterpart(Choices.Layout, geometriesFor(Aot, L));
   fitGeometry(Id, L, Grids);
   if (Id == Untuned.key())
     return Untuned;

@@ -36,11 +36,13 @@ private:
                      const Demand &Need);
   Decision tryNext(Original &Aot, const Launch &L, Decision Default);
   void propose(Original &Aot, const Launch &L, CUfunction Function);
-  bool compileCandidates(const Launch &L);
+  std::vector<Geometry> geometriesFor(const Original &Aot, const Launch &L);
+  bool compileCandidates(const Original &Aot, const Launch &L);
   Decision planTrial(size_t Index, Original &Aot, const Launch &L);
   void recordTrial(size_t Index, double Milliseconds, uint64_t Blocks);
   Schedule choicesOf(size_t Index);
-  Variant &variant(const Schedule &Choices, const Launch &L);
+  Variant &variant(const Schedule &Choices, const Original &Aot,
+                   const Launch &L);
   /// Changes the trials, and acts on a decision.
   void update(const std::function<void(Trials &)> &Change);
 

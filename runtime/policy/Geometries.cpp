@@ -125,4 +125,13 @@ std::vector<Geometry> proposeGeometries(const ThreadTraits &Traits,
   return Proposer(Traits, Grid, Block, Multiprocessors).run();
 }
 
+Geometry counterpart(const Geometry &Chosen,
+                     const std::vector<Geometry> &Proposed) {
+  auto Found = std::ranges::find_if(Proposed, [&](const Geometry &Other) {
+    return Other.Patch == Chosen.Patch && Other.Strided == Chosen.Strided &&
+           volume(Other.Block) == volume(Chosen.Block);
+  });
+  return Found == Proposed.end() ? Geometry() : *Found;
+}
+
 } // namespace proteus

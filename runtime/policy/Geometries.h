@@ -15,6 +15,12 @@ std::vector<Geometry> proposeGeometries(const ThreadTraits &Traits,
                                         const Extent &Grid, const Extent &Block,
                                         uint32_t Multiprocessors);
 
+/// The one of \p Proposed that does for its grid what \p Chosen did for
+/// another. None if the grids are too unlike, as where only one of them fills
+/// the GPU.
+Geometry counterpart(const Geometry &Chosen,
+                     const std::vector<Geometry> &Proposed);
+
 } // namespace proteus
 
 #endif

@@ -8,7 +8,7 @@
 // RUN: PROTEUS_TUNE=1 %run ./program 80
 //
 // A later run starts with the winner, and so does one with the exported file.
-// RUN: %run ./program 1
+// RUN: %run ./program 1 small
 // RUN: %proteus tuned -o tuned.json
 // RUN: FileCheck %s < tuned.json
 // CHECK: "Geometry": "128/4"
@@ -42,13 +42,17 @@ static bool launchesAs(unsigned Grid, unsigned Block, unsigned Blocks,
   return LastGrid == Grid && LastBlock == Block;
 }
 
-int main(int, char **Words) {
+int main(int Count, char **Words) {
   FastGrid = 2000;
   for (long Left = strtol(Words[1], nullptr, 10); Left > 1; --Left)
     launchesAs(0, 0, 4000);
   EXPECT(launchesAs(2000, 128, 4000));
   EXPECT(launchesAs(4000, 256, 4000, /*Attributes=*/1));
   EXPECT(launchesAs(2000, 128, 4000));
+
+  // The tuner does not carry its choice over to a grid of another kind.
+  if (Count == 3)
+    EXPECT(launchesAs(10, 256, 10));
 
   // The last block of the second grid is half empty. A fourth keeps its shape.
   EXPECT(launchesAs(2001, 128, 4001));

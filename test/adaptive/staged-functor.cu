@@ -11,7 +11,8 @@
 // RUN: %gpu grep -F '"Constants":[[0,0,4,8]]' tuned.json
 //
 // A run with other values keeps the choice, and folds those.
-// RUN: PROTEUS_TRACE_OUTPUT=specialization %run ./program 9 2>&1 | FileCheck %s
+// RUN: PROTEUS_TUNE=1 PROTEUS_TRACE_OUTPUT=specialization %run ./program 9 2>&1 \
+// RUN:   | FileCheck %s
 // CHECK-COUNT-4: specialized {{.*}}foldedSettings=1
 
 #include "../cuda/Inputs/Gpu.h"
