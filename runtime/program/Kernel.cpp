@@ -31,8 +31,10 @@ Kernel makeKernel(std::shared_ptr<const void> Owner, void *Handle,
 }
 
 int detail::LoadedKernel::launch(const KernelLaunch &Wanted) const {
-  Record.countCall();
-  if (Planner && Planner->launch(Wanted))
+  // A planner counts launches in the kernel's own entry of the report.
+  if (!Planner)
+    Record.countCall();
+  else if (Planner->launch(Wanted))
     return 0;
   return device::launch(Handle, Wanted);
 }

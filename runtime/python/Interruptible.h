@@ -17,7 +17,8 @@ void runInterruptibly(std::function<void()> Work);
 /// The same for work that has a result.
 template <typename WorkT> auto interruptibly(WorkT Work) {
   auto Result = std::make_shared<std::optional<decltype(Work())>>();
-  runInterruptibly([Result, Work] { Result->emplace(Work()); });
+  runInterruptibly(
+      [Result, Work = std::move(Work)] { Result->emplace(Work()); });
   return std::move(**Result);
 }
 

@@ -8,7 +8,7 @@
 # CHECK-DAG: fallback: automatic{{.*}}: not hot enough
 # CHECK-DAG: report: named{{.*}}: calls=3 specialized=3 variants=2
 # CHECK-DAG: report: count: calls=3 specialized=3 variants=2
-# CHECK-DAG: report: cuda module {{.*}}: calls=12
+# CHECK-DAG: report: cuda module {{.*}}: calls=3
 
 import proteus
 from cases import COUNT_IR

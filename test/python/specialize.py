@@ -1,5 +1,6 @@
 """A kernel that is written as a string is specialized like any other."""
 # REQUIRES: gpu
+# RUN: export PROTEUS_ASYNC_TEST_BLOCKING=1
 # RUN: %run %python %s > cold && %run %python %s > warm
 # RUN: %gpu grep -q skipped cold || FileCheck %s < cold
 # RUN: %gpu grep -q skipped warm || FileCheck %s --check-prefix=WARM < warm
@@ -10,7 +11,6 @@
 # WARM: report: named{{.*}}: calls=3 specialized=3 variants=2 compiled=0 disk_hits=2
 
 import sys
-import time
 
 import proteus
 from cases import COUNT_IR
@@ -46,11 +46,10 @@ for kernel in module.get_kernel("named", specialize=["n"]), module.get_kernel("a
 ir = proteus.compile(COUNT_IR, "llvmir", "cuda")
 for n, specialize in (2, ["n"]), (20, None), (200, ["n"]):
     ir.get_kernel("count", [ptr, i32], specialize=specialize).launch(1, 1, [out, n])
-assert out[0] == 211
+assert out.tolist()[0] == 211
 
-# The variant comes from a background compile.
+# It takes long enough to be worth a compile.
 kernel = module.get_kernel("automatic", specialize="auto")
-end = time.monotonic() + 3
-while time.monotonic() < end:
-    kernel.launch(1, 32, [out, 1000, 1])
-    assert out[0] == 2000
+for _ in range(300):
+    kernel.launch(1, 32, [out, 2_000_000, 1])
+    assert out.tolist()[0] == 4_000_000

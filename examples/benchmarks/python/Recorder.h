@@ -33,7 +33,7 @@ template <typename T> constexpr char kindOf() {
     return 'f';
   if (std::is_integral_v<T>)
     return std::is_signed_v<T> ? 'i' : 'u';
-  return 'V';
+  return std::is_enum_v<T> ? 'i' : 'V';
 }
 
 template <typename Function> struct Recorder;

@@ -24,9 +24,9 @@ done
 
 cat >kernel.cu <<'X'
 __global__ void scale(float *Data, int N) { Data[N] *= 2; }
-int main() {}
 X
 proteus compile --arch sm_90 kernel.cu -o kernel.cubin
+echo 'int main() {}' >>kernel.cu
 proteus-nvcc -arch=sm_90 kernel.cu -o kernel
 proteus inspect kernel | grep scale
 
