@@ -1,6 +1,6 @@
 // How far two copies of some memory are apart. Memory has no types, so the
-// distance is taken both as floats and as doubles. This file is compiled for
-// the GPU too, where only constexpr functions can be called.
+// distance is taken as bytes, as floats and as doubles. This file is compiled
+// for the GPU too, where only constexpr functions can be called.
 
 #ifndef PROTEUS_COMPARE_DISTANCE_H
 #define PROTEUS_COMPARE_DISTANCE_H
@@ -49,6 +49,14 @@ struct NumberDistance {
     Denormals += High != 0 && High < SmallestNormal;
   }
 
+  constexpr void addByte(uint8_t A, uint8_t B) {
+    if (A == B)
+      return;
+    raiseTo<double>(Gap, A > B ? A - B : B - A);
+    raiseTo<double>(Size, A > B ? A : B);
+    ++Denormals;
+  }
+
   constexpr void merge(const NumberDistance &Other) {
     raiseTo(Ulps, Other.Ulps);
     raiseTo(Gap, Other.Gap);
@@ -68,7 +76,7 @@ struct Distance {
   uint64_t Imbalance = 0;
   /// The address of the first 8-byte word that differs, and its two values.
   uint64_t First = UINT64_MAX, FirstExpected = 0, FirstFound = 0;
-  NumberDistance AsFloats, AsDoubles;
+  NumberDistance AsBytes, AsFloats, AsDoubles;
 
   constexpr uint64_t words() const { return LowerWords + UpperWords; }
 
@@ -77,6 +85,8 @@ struct Distance {
     if (Expected == Found)
       return;
     noteFirst(Address, Expected, Found);
+    for (unsigned Shift = 0; Shift != 64; Shift += 8)
+      AsBytes.addByte(Expected >> Shift, Found >> Shift);
     AsDoubles.add(Expected, Found, __DBL_MIN__);
     LowerWords += addHalf(Expected, Found);
     UpperWords += addHalf(Expected >> 32, Found >> 32);
@@ -87,6 +97,7 @@ struct Distance {
     UpperWords += Other.UpperWords;
     Imbalance += Other.Imbalance;
     noteFirst(Other.First, Other.FirstExpected, Other.FirstFound);
+    AsBytes.merge(Other.AsBytes);
     AsFloats.merge(Other.AsFloats);
     AsDoubles.merge(Other.AsDoubles);
   }

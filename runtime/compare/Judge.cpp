@@ -58,7 +58,7 @@ private:
   double errorIn(const Differences &All, size_t Region) const;
   bool isNoise(size_t Region, const Distance &Apart) const;
   bool isFewUlps(size_t Region, const Distance &Apart) const;
-  bool isRounding(const Distance &Apart) const;
+  bool isRounding(size_t Region, const Distance &Apart) const;
   void acceptRounding(const Distance &Apart);
 
   Replay &Launch;
@@ -80,6 +80,9 @@ Expected<Differences> Trial::run(const KernelBuild &Code, Baseline Against) {
 /// Where a kernel writes both types, a difference in the last bits of doubles
 /// shows by sparing their upper halves.
 const NumberDistance &Trial::asNumbers(const Distance &Apart) const {
+  if (Kernel.NarrowestWrite == 1 && !Kernel.WritesFloats &&
+      !Kernel.WritesDoubles)
+    return Apart.AsBytes;
   const bool Doubles = Kernel.WritesFloats == Kernel.WritesDoubles
                            ? Apart.UpperWords * 4 < Apart.LowerWords &&
                                  Apart.AsDoubles.Denormals == 0 &&
@@ -114,9 +117,11 @@ bool Trial::isFewUlps(size_t Region, const Distance &Apart) const {
          asNumbers(Apart).Ulps <= FewUlps;
 }
 
-bool Trial::isRounding(const Distance &Apart) const {
+/// A sum that is made with compare-and-swap is written as integers.
+bool Trial::isRounding(size_t Region, const Distance &Apart) const {
   const NumberDistance &Numbers = asNumbers(Apart);
-  return Numbers.Denormals == 0 &&
+  return (Launch.holdsOnlyReals(Region) || Kernel.SeesAtomicOrder) &&
+         Numbers.Denormals == 0 &&
          Numbers.error() <=
              (&Numbers == &Apart.AsFloats ? FloatRounding : DoubleRounding);
 }
@@ -186,9 +191,9 @@ Expected<std::optional<Finding>> Trial::compareStrictBuilds() {
   for (const auto &[Region, Apart] : Suspects) {
     auto Left = Strictly->find(Region);
     if (Left == Strictly->end() || isNoise(Region, Left->second) ||
-        (Kernel.RoundsFreely && isRounding(Left->second))) {
+        (Kernel.RoundsFreely && isRounding(Region, Left->second))) {
       Expected<bool> Explained =
-          isRounding(Apart) ? true : isAmplifiedRounding(Region, Apart);
+          isRounding(Region, Apart) ? true : isAmplifiedRounding(Region, Apart);
       if (!Explained)
         return Explained.failure();
       if (!*Explained)
@@ -218,18 +223,24 @@ Finding Trial::different(size_t Region, const Distance &Apart,
   Finding Found;
   Found.Result = Verdict::Different;
   Found.Where = Launch.locate(Region, Apart);
+  auto IsRight = [&](const KernelBuild &Code) {
+    Expected<Differences> Left =
+        Launch.crashed() ? Failure{} : run(Code, Against);
+    if (!Left)
+      return false;
+    auto Still = Left->find(Region);
+    return Still == Left->end() || isFewUlps(Region, Still->second) ||
+           isNoise(Region, Still->second);
+  };
   for (const std::string &Pass : Passes) {
     Wrong.Without = Pass;
-    Expected<Differences> Left = run(Wrong, Against);
-    if (Launch.crashed())
-      break;
-    if (!Left)
-      continue;
-    auto Still = Left->find(Region);
-    if (Still == Left->end() || isFewUlps(Region, Still->second) ||
-        isNoise(Region, Still->second))
+    if (IsRight(Wrong))
       Found.Passes.push_back(Pass);
   }
+  if (Found.Passes.empty() && Against == Baseline::Original &&
+      !IsRight({KernelBuild::Unspecialized}))
+    Found.Reason = "it differs even when nothing is specialized; look for "
+                   "undefined behaviour with compute-sanitizer";
   return Found;
 }
 
@@ -271,7 +282,7 @@ Expected<Finding> Trial::decide() {
     return Fault->value_or(Outcome);
   // Without the other builds, only a large difference decides anything.
   for (const auto &[Region, Apart] : Suspects)
-    if (!isRounding(Apart)) {
+    if (!isRounding(Region, Apart)) {
       Outcome.Result = Verdict::Different;
       Outcome.Where = Launch.locate(Region, Apart);
       Outcome.Reason = "rounding is not ruled out, as " + Fault.message();

@@ -24,6 +24,9 @@ constexpr std::pair<Verdict, const char *> VerdictNames[] = {
 /// whole.
 constexpr size_t LongestName = 60;
 
+/// No single rounding of a float or a half comes to this.
+constexpr double AmplifiedError = 1e-2;
+
 const char *nameOf(Verdict Result) {
   for (const auto &[Listed, Name] : VerdictNames)
     if (Listed == Result)
@@ -126,7 +129,9 @@ std::string describe(const Finding &Found) {
   if (Found.Result == Verdict::LastBitsDiffer) {
     char Error[16];
     snprintf(Error, sizeof Error, "%.1e", Found.Error);
-    return Text + " (largest error " + Error + ")";
+    return Text + " (largest error " + Error +
+           (Found.Error > AmplifiedError ? ", as the kernel amplifies rounding)"
+                                         : ")");
   }
   if (Found.Result == Verdict::NotChecked)
     return Text + " (" + Found.Reason + ")";

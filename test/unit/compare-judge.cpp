@@ -122,6 +122,18 @@ void testRounding() {
          }).Result == Verdict::LastBitsDiffer);
 }
 
+void testPixels() {
+  Behavior Pixels;
+  Pixels.NarrowestWrite = 1;
+  Finding Rounded = verdictOn(
+      [](const KernelBuild &Code, Memory &M) {
+        M.Integers[0] = 0x40404000 + (fuses(Code) ? 200 : 199);
+      },
+      Pixels);
+  EXPECT(Rounded.Result == Verdict::LastBitsDiffer &&
+         Rounded.Error == 1.0 / 200);
+}
+
 void testFaults() {
   // As a float, this integer would be off by one unit in the last place.
   Finding Integer = verdictOn([](const KernelBuild &Code, Memory &M) {
@@ -131,6 +143,17 @@ void testFaults() {
   EXPECT(Integer.Result == Verdict::Different);
   EXPECT(Integer.Where.Argument == 2 && Integer.Where.Offset == 40);
   EXPECT(Integer.Passes == std::vector<std::string>{"hoist"});
+
+  // Calls of libdevice excuse nothing in integers.
+  Behavior CallsMath = ofFloats();
+  CallsMath.RoundsFreely = true;
+  EXPECT(verdictOn(
+             [](const KernelBuild &Code, Memory &M) {
+               fill(M);
+               M.Integers[10] += isVariant(Code);
+             },
+             CallsMath)
+             .Result == Verdict::Different);
 
   // A dropped store, among values whose last bits differ as well.
   Finding Dropped = verdictOn([](const KernelBuild &Code, Memory &M) {
@@ -232,6 +255,7 @@ void testFailures() {
 
 int main() {
   testRounding();
+  testPixels();
   testFaults();
   testNoise();
   testFailures();
