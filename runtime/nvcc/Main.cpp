@@ -93,10 +93,9 @@ private:
     // Objects load the runtime themselves. Only the source APIs need it linked.
     const std::string Folder = installedPath("lib");
     if (Call.Wanted == Goal::Program && !linksStatically())
-      Flags += {"-Xlinker", "--push-state,--as-needed,\"" +
-                                quoteForShell(Folder + "/libproteus.so") +
-                                "\",--pop-state,-rpath,\"" +
-                                quoteForShell(Folder) + '"'};
+      Flags += {"-Xlinker", "--push-state,--as-needed,\"" + Folder +
+                                "/libproteus.so\",--pop-state,-rpath,\"" +
+                                Folder + '"'};
     return Flags;
   }
 
