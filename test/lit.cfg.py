@@ -43,6 +43,7 @@ if cuda_home:
 features = {
     "gpu": gpu_arch,
     "cuda": cuda_home,
+    "cuda-12": machine.built_with_cuda_12(prefix),
     "compare": (prefix / "lib/libproteus-compare.so").exists(),
     "build-tree": (prefix / "unit").is_dir(),
     "sources": (TESTS.parent / "runtime").is_dir(),

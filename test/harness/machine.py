@@ -18,6 +18,10 @@ def built_with_cuda(prefix: Path) -> bool:
     return "cuda_major=0" not in (prefix / "lib/pkgconfig/proteus.pc").read_text().splitlines()
 
 
+def built_with_cuda_12(prefix: Path) -> bool:
+    return "cuda_major=12" in (prefix / "lib/pkgconfig/proteus.pc").read_text().splitlines()
+
+
 def cuda_home() -> Path | None:
     roots = [os.environ.get(name) for name in ("PROTEUS_CUDA_HOME", "CUDA_HOME", "CUDA_PATH")]
     if nvcc := shutil.which("nvcc"):

@@ -1,11 +1,12 @@
 // Compiling through a cache, keys, and precompiled headers.
 // REQUIRES: cuda
-// RUN: %plain_cxx -std=c++17 %s -o cached %link
+// RUN: %plain_cxx -std=c++17 %if cuda-12 %{ -DUNTRACKED_HEADERS %} %s -o cached %link
 // RUN: mkdir early late && cp %cuda_home/nvvm/libdevice/libdevice.10.bc .
 // RUN: env PROTEUS_CUDA_LIBDEVICE_PATH=libdevice.10.bc ./cached
 
+// NVRTC 12 does not tell which headers it reads, so there they prevent caching.
 // RUN: %run ./cached once | FileCheck %s --check-prefix=COLD
-// RUN: %run ./cached once | FileCheck %s --check-prefix=WARM
+// RUN: %run ./cached once | FileCheck %s --check-prefix=%if cuda-12 %{COLD%} %else %{WARM%}
 // COLD: report: kept.cu: {{.*}} compiled=1 disk_hits=0
 // WARM: report: kept.cu: {{.*}} compiled=0 disk_hits=1
 
@@ -229,8 +230,10 @@ int main(int Count, char **) {
     return 0;
   }
   keepsNamesAndLog();
+#ifndef UNTRACKED_HEADERS
   tracksHeaders();
   tracksEverySpelling();
+#endif
   tracksLibdevice();
   makesKeys();
   precompilesHeaders();
