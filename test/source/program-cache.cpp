@@ -176,6 +176,7 @@ void makesKeys() {
 }
 
 void precompilesHeaders() {
+  writeText("outer.h", "#define VALUE 4444");
   const std::string Code =
       "#include \"outer.h\"\n__global__ void k(int *X) { *X = VALUE; }";
   ProgramOptions Options = forArch();

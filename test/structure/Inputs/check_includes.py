@@ -17,7 +17,7 @@ ROWS = [
     ["launch", "host", "program"],
     ["modules", "compare"],
     ["runtime"],
-    ["tool", "nvcc", "python"],
+    ["tool", "nvcc", "python", "python/wheel"],
 ]
 # The helper and the plugin hold LLVM, and see only the lowest parts of the runtime.
 SHARED = ["support", "format", "toolkit"]
@@ -41,13 +41,16 @@ def rows_above(rows):
 
 
 ALLOWED = rows_above(PASS_ROWS) | rows_above(COMPILER_ROWS) | rows_above(ROWS)
-WITH_LLVM = {"nvcc", *rows_above(COMPILER_ROWS), *rows_above(PASS_ROWS)} - set(SHARED)
+WITH_LLVM = {"nvcc", "python/wheel", *rows_above(COMPILER_ROWS), *rows_above(PASS_ROWS)} - set(
+    SHARED
+)
 
 
 def part_of(path):
     """Returns the part of a file, whose path starts with runtime or pass."""
     top, *folders = path.parts[:-1]
-    return "/".join(folders[: 2 if folders[:1] == ["compiler"] else 1]) or top
+    nested = "/".join(folders[:2])
+    return nested if nested in ALLOWED else "/".join(folders[:1]) or top
 
 
 def declared_uses(root, path):
