@@ -22,7 +22,7 @@ endfunction()
 unlink_llvm(ProteusPass LINK_LIBRARIES)
 set_target_properties(ProteusPass PROPERTIES INSTALL_RPATH_USE_LINK_PATH OFF)
 
-add_library(proteus_plugin_loader MODULE wheel/PluginLoader.cpp)
+add_library(proteus_plugin_loader MODULE ${PROJECT_SOURCE_DIR}/pass/WheelLoader.cpp)
 target_link_libraries(proteus_plugin_loader PRIVATE proteus_llvm ${CMAKE_DL_LIBS})
 target_compile_definitions(proteus_plugin_loader PRIVATE
   LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING
