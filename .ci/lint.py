@@ -50,6 +50,8 @@ def flags_outside_build(path: Path, cuda_home: Path | None) -> list[str]:
         flags += [f"-isystem{cuda_home}/include", f"-isystem{cuda_home}/include/cccl"]
     if path.suffix == ".cu":
         flags += ["--cuda-host-only", "--offload-arch=sm_90", f"--cuda-path={cuda_home}"]
+    if "#include <llvm" in path.read_text():
+        flags.append("-isystem" + machine.output_of("llvm-config-22", "--includedir"))
     if "#pragma omp" in path.read_text():
         flags.append("-fopenmp")
     return flags

@@ -19,6 +19,7 @@
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/LoadedPointers.h"
 #include "compiler/transforms/Math.h"
+#include "compiler/transforms/NarrowDivisions.h"
 #include "compiler/transforms/NarrowPointers.h"
 #include "compiler/transforms/Pointers.h"
 #include "compiler/transforms/Recursion.h"
@@ -143,6 +144,7 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"relax-atomics", onModule<relaxAtomics>},
     {"expand-copies", onEachFunction<expandCopies>},
     {"narrow-pointers", narrowPointers},
+    {"narrow-divisions", onEachFunction<narrowDivisions>},
     {"align-accesses", onEachFunction<inferAlignment>},
     {"share-addresses", shareAllAddresses},
     {"loaded-pointers", onModule<placeLoadedPointers>},

@@ -43,6 +43,7 @@ inline constexpr auto SwitchablePasses = std::to_array<SwitchablePass>({
     {"relax-atomics"},
     {"expand-copies"},
     {"narrow-pointers"},
+    {"narrow-divisions"},
     {"align-accesses"},
     {"share-addresses"},
     {"loaded-pointers"},

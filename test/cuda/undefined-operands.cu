@@ -44,8 +44,10 @@ template <typename T> struct Shift {
     for (T Value : All)
       *Out++ = Word(Value);
     // Only unrolling shows these amounts.
-    for (int Step = 0; Step < int(blockDim.x); ++Step)
-      *Out++ = Word(Own << (Step * 24));
+    for (int Step = 0; Step < int(blockDim.x); ++Step) {
+      T Shifted = Own << (Step * 24);
+      *Out++ = Word(Shifted);
+    }
   }
 };
 

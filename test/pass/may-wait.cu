@@ -24,7 +24,7 @@ JIT void waitsInCallee(int *Flag) {
 }
 JIT void waitsByRecursion(int *Flag) { Flag[1] = retry(Flag, 0); }
 JIT void waitsInAssembly(int *Flag) {
-  for (int Seen = 0; !Seen;)
+  for (int Seen = 0; !Seen;) // NOLINT(bugprone-infinite-loop)
     asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(Seen) : "l"(Flag));
 }
 

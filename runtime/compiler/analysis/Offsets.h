@@ -24,9 +24,11 @@ public:
   llvm::ConstantRange offset(llvm::Value &Address, llvm::Value &Root,
                              llvm::Instruction &Access);
 
-private:
+  /// The signed range of the integer \p V at \p Access.
   llvm::ConstantRange range(llvm::Value &V, llvm::Instruction &Access,
-                            unsigned Depth);
+                            unsigned Depth = 0);
+
+private:
   llvm::ConstantRange derive(llvm::Instruction &I, llvm::Instruction &Access,
                              unsigned Depth);
 

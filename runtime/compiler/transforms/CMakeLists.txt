@@ -16,6 +16,7 @@ proteus_add_compiler_part(transforms
     Libdevice.cpp
     LoadedPointers.cpp
     Math.cpp
+    NarrowDivisions.cpp
     NarrowPointers.cpp
     MergeBlocks.cpp
     Optimizer.cpp
