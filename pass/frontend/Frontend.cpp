@@ -210,6 +210,7 @@ private:
     if (F.hasAttr<CUDAGlobalAttr>()) {
       if (Annotation.isInvalid() && !annotateAllKernels())
         return;
+      hideKernelLikeNvcc(F);
       Selection Selected = selectSlots(F);
       Selected.Forced = Annotation.isInvalid();
       attach(F, {PayloadKind::Kernel, std::move(Selected), "", false});

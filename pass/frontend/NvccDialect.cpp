@@ -31,6 +31,8 @@ namespace {
 llvm::cl::list<std::string> ToolkitHeaders("proteus-toolkit-headers",
                                            llvm::cl::Hidden);
 
+llvm::cl::opt<bool> HiddenKernels("proteus-hidden-kernels", llvm::cl::Hidden);
+
 class MacroHider : public PPCallbacks {
 public:
   explicit MacroHider(Preprocessor &PP) : PP(PP) {}
@@ -220,6 +222,13 @@ void acceptNvccDialect(CompilerInstance &Compiler) {
         return Pushed.Namespace && Pushed.Namespace->isStr("__proteus");
       });
   });
+}
+
+void hideKernelLikeNvcc(FunctionDecl &Kernel) {
+  if (HiddenKernels && Kernel.isExternallyVisible() &&
+      !Kernel.getLinkageAndVisibility().isVisibilityExplicit())
+    Kernel.addAttr(VisibilityAttr::CreateImplicit(Kernel.getASTContext(),
+                                                  VisibilityAttr::Hidden));
 }
 
 bool isNvccHostStub(const FunctionDecl &F) {

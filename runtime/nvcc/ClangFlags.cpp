@@ -290,6 +290,8 @@ Words hostFlags(const Plan &Steps) {
       if (has(Ptxas, "-o"))
         Cubin = valueOf(Ptxas, "-o");
   Flags += forPlugin("cubin=" + Cubin);
+  if (has(Steps.Cudafe, "--device-hidden-visibility"))
+    Flags += forPlugin("hidden-kernels");
   if (has(Steps.Cudafe, "--static-host-stub"))
     Flags += forPlugin("static-template-stubs");
   return Flags;
