@@ -5,6 +5,7 @@
 
 #include "format/Geometry.h"
 
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 
 namespace proteus {

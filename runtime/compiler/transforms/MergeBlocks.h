@@ -3,7 +3,7 @@
 #ifndef PROTEUS_COMPILER_TRANSFORMS_MERGEBLOCKS_H
 #define PROTEUS_COMPILER_TRANSFORMS_MERGEBLOCKS_H
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 
 namespace proteus {
 
