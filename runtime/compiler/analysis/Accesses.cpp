@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/MathCalls.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -13,13 +14,29 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
+/// Whether a statement of PTX works on registers alone, or reads through a
+/// cache that promises nothing about writes.
+bool isBenignStatement(StringRef Statement) {
+  Statement = Statement.ltrim(" \t\n{}");
+  auto Has = [&](StringRef Word) { return Statement.contains(Word); };
+  auto StartsWith = [&](StringRef Word) { return Statement.starts_with(Word); };
+  using Words = std::initializer_list<StringRef>;
+  if (Has("["))
+    return any_of(Words{"tex.", "tld4.", "txq.", "ld.global.nc."}, StartsWith);
+  return none_of(Words{"bar", "fence", "wait", "griddep", "call", "sleep",
+                       "timer", "clock"},
+                 Has);
+}
+
 /// Whether \p Call neither writes the program's global memory nor sees what
 /// anyone outside this launch writes.
 bool isBenign(const CallBase &Call) {
-  // Assembly often lacks the "memory" clobber, so its operands are read too.
+  // Assembly with no result or a "memory" clobber may be there to keep a load
+  // in its loop. The clobber is often missing, so the text counts too.
   if (const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand()))
-    return Call.doesNotAccessMemory() &&
-           !Assembly->getAsmString().contains('[');
+    return !Call.getType()->isVoidTy() &&
+           !Assembly->getConstraintString().contains("{memory}") &&
+           all_of(split(Assembly->getAsmString(), ';'), isBenignStatement);
   if (Call.onlyReadsMemory() || Call.onlyAccessesInaccessibleMemory() ||
       isa<LifetimeIntrinsic>(Call))
     return true;

@@ -13,7 +13,14 @@
 ; Assembly that names an address may write there, whatever it declares.
 ; RUN: %compiler --variant %s --function assembly --pointers apart --run proteus-pointer-facts \
 ; RUN:   | FileCheck %s --check-prefix=ASSEMBLY --implicit-check-not=invariant.load
+; RUN: %compiler --variant %s --function clobber --pointers apart --run proteus-pointer-facts \
+; RUN:   | FileCheck %s --check-prefix=ASSEMBLY --implicit-check-not=invariant.load
 ; ASSEMBLY: load i32, ptr %In, align 4, !alias.scope
+;
+; Shuffles and textures neither write nor see a write.
+; RUN: %compiler --variant %s --function harmless --pointers apart --run proteus-pointer-facts \
+; RUN:   | FileCheck %s --check-prefix=HARMLESS
+; HARMLESS: load i32, ptr %In, align 4, !invariant.load
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -32,5 +39,18 @@ define ptx_kernel void @assembly(ptr %In, ptr %Out) {
   %new = load i32, ptr %In
   %sum = add i32 %old, %new
   store i32 %sum, ptr %Out
+  ret void
+}
+
+define ptx_kernel void @harmless(ptr %In, i64 %Texture) {
+  %value = load i32, ptr %In
+  call i32 asm sideeffect "shfl.sync.down.b32 $0, $1, 1, 31, -1;", "=r,r"(i32 %value)
+  call i32 asm "{ txq.width.b32 $0, [$1]; }", "=r,l"(i64 %Texture) memory(none)
+  ret void
+}
+
+define ptx_kernel void @clobber(ptr %In) {
+  call void asm sideeffect "", "~{memory}"()
+  %value = load i32, ptr %In
   ret void
 }
