@@ -9,7 +9,7 @@ SharedLibrary openToolkitLibrary(const std::string &Name,
     throw Error(ErrorKind::Runtime,
                 "cannot open " + Name + " (" + Library.message() +
                     "); set CUDA_HOME to a toolkit that has it");
-  Library->divertStderr();
+  Library->confine();
   return *Library;
 }
 

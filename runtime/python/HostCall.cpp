@@ -8,6 +8,8 @@
 #include <array>
 #include <bit>
 #include <cxxabi.h>
+#include <dlfcn.h>
+#include <elf.h>
 
 namespace proteus::python {
 namespace {
@@ -80,17 +82,29 @@ nb::object toPython(Returned Value, ValueType Type) {
   }
 }
 
+bool isVariable(void *Address) {
+  Dl_info Ignored;
+  Elf64_Sym *Symbol = nullptr;
+  dladdr1(Address, &Ignored, reinterpret_cast<void **>(&Symbol),
+          RTLD_DL_SYMENT);
+  return Symbol && ELF64_ST_TYPE(Symbol->st_info) == STT_OBJECT;
+}
+
 } // namespace
 
 PythonFunction::PythonFunction(Prototype Callee, ValueType Result,
                                detail::HostFunction Code)
-    : Callee(std::move(Callee)), Result(Result), Code(std::move(Code)) {
+    : Callee(std::move(Callee)), Result(Result), Code(std::move(Code)),
+      IsVariable(isVariable(this->Code.address())) {
   if (this->Callee.Parameters.size() > MaxParameters)
     nb::raise_type_error("a function may have at most %zu parameters",
                          MaxParameters);
 }
 
 nb::object PythonFunction::call(const nb::args &Values) {
+  if (IsVariable)
+    nb::raise_type_error("%s is a variable, not a function",
+                         Callee.Name.c_str());
   Arguments Args(Callee, Values, std::nullopt);
   const Frame With = layOut(Callee, Args);
   return toPython(

@@ -23,6 +23,7 @@ public:
 private:
   ValueType Result;
   detail::HostFunction Code;
+  bool IsVariable; ///< It has an address, but a call would crash.
 };
 
 } // namespace proteus::python

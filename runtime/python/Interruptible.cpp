@@ -19,8 +19,8 @@ using namespace std::chrono_literals;
 constexpr auto SignalInterval = 20ms;
 /// A cancelled compile mostly ends within this, and has then removed its files.
 constexpr auto CancellationTime = 200ms;
-/// libNVVM and nvJitLink cannot be cancelled, and exit waits this long for
-/// them.
+/// NVIDIA's compilers stop only between stages, if at all. Exit waits this long
+/// for one, and then skips the remaining exit handlers.
 constexpr auto ExitTime = 5s;
 
 struct Task {
@@ -52,13 +52,16 @@ void awaitAtExit(const std::shared_ptr<Task> &Abandoned) {
     pid_t Process;
   };
   on_exit(
-      [](int, void *Opaque) {
+      [](int Status, void *Opaque) {
         std::unique_ptr<Entry> Left(static_cast<Entry *>(Opaque));
         Task &Running = *Left->Running;
-        if (Left->Process == getpid())
-          Running.waitUntil(ExitTime, [&] { return Running.Done; });
-        else // The child of a fork lacks the thread that waits on its members.
+        if (Left->Process != getpid()) {
+          // The child of a fork lacks the thread that waits on its members.
           std::ignore = Left.release();
+        } else if (!Running.waitUntil(ExitTime, [&] { return Running.Done; })) {
+          std::fflush(nullptr);
+          _exit(Status);
+        }
       },
       new Entry{Abandoned, getpid()});
 }

@@ -1,7 +1,7 @@
 proteus_add_part(toolkit
   USES support
   SOURCES
+    Confinement.cpp
     JitLink.cpp
-    PrintedText.cpp
     SharedLibrary.cpp
     Toolkit.cpp)

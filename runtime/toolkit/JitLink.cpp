@@ -11,7 +11,7 @@ Expected<JitLinkLibrary> JitLinkLibrary::open(const std::string &Path) {
   JitLinkLibrary Opened(*Library);
   if (!Opened.find("Create"))
     return Failure{Path + " is not nvJitLink"};
-  Library->divertStderr();
+  Library->confine();
   return Opened;
 }
 

@@ -42,8 +42,8 @@ public:
   void *findOwn(const char *Symbol) const;
 
   /// From now on, what the library prints on stderr can be collected by a
-  /// PrintedText.
-  void divertStderr() const;
+  /// PrintedText, and it leaves SIGINT and SIGTERM to the application.
+  void confine() const;
 
 private:
   explicit SharedLibrary(void *Opened);
@@ -51,7 +51,7 @@ private:
   std::shared_ptr<void> Handle;
 };
 
-/// While it lives, it collects what diverted libraries print on this thread.
+/// While it lives, it collects what confined libraries print on this thread.
 /// CUDA's compilers print some errors, and then report success.
 class PrintedText {
 public:

@@ -21,6 +21,7 @@ unsigned long long widest(unsigned A) { return ~0ULL - A; }
 float half(float A) { return A / 2; }
 void *same(void *P) { return P; }
 void twice(double *P, long N) { while (N--) P[N] *= 2; }
+int Variable;
 void fail() { throw 1; }
 double many(int A, int B, int C, int D, int E, int F, signed char G, double H, double I, double J,
             double K, double L, double M, double N, float O, float P, long Q) {
@@ -110,6 +111,7 @@ class Calls(Case):
         address = self.module.get_function_address("add")
         self.assertEqual(ctypes.CFUNCTYPE(*[ctypes.c_int] * 3)(address)(1, 2), 3)
         self.raises(RuntimeError, "no function 'absent'", self.function, "absent", void())
+        self.raises(TypeError, "is a variable", self.function("Variable", void()))
         self.raises(ValueError, "use get_function", self.module.get_kernel, "add")
 
 

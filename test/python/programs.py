@@ -4,8 +4,11 @@
 
 import dataclasses
 import io
+import os
 import pickle
+import signal
 import sqlite3
+import threading
 import unittest
 from pathlib import Path
 
@@ -55,6 +58,19 @@ class Programs(Case):
             ProgramOptions(max_register_count="x"),
         )
         self.raises(ValueError, "grid", proteus.LaunchConfig, grid=0)
+
+    def test_ctrl_c(self):
+        # NVRTC waits for this header. Left alone, it would answer the signal with an exit.
+        os.mkfifo("slow.h")
+
+        def interrupt():
+            with open("slow.h", "w"):
+                os.kill(os.getpid(), signal.SIGINT)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt).start()
+        with self.assertRaises(KeyboardInterrupt):
+            Program('#include "slow.h"', "c++", OPTIONS).compile("ptx")
 
     def test_flags(self):
         options = ProgramOptions(

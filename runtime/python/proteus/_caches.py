@@ -18,6 +18,9 @@ Self = TypeVar("Self", bound="ProgramCacheResource")
 class ProgramCacheResource(ABC):
     """Maps bytes to bytes. There is no `in`, since an entry may go between a test and a read."""
 
+    # Without this, `in` would try the keys 0, 1 and so on.
+    __iter__ = None
+
     @abstractmethod
     def __getitem__(self, key: Key) -> bytes: ...
 

@@ -84,7 +84,7 @@ def compile(
         raise ValueError(f"this build of Proteus is host-only, and has no target {target!r}")
     if isinstance(extra_args, str):
         raise TypeError(f"extra_args is a list, such as [{extra_args!r}]")
-    arguments = [os.fspath(argument) for argument in extra_args or ()]
+    arguments = [os.fsdecode(argument) for argument in extra_args or ()]
     code, path = _read(source)
     if frontend == "llvmir":
         if arguments or compiler != "clang":

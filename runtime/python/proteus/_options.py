@@ -129,6 +129,8 @@ def program_fields(options: ProgramOptions | dict[str, Any] | None) -> dict[str,
     found = _set_fields(options, ProgramOptions)
     if "define_macro" in found:
         found["define_macro"] = _macros(found["define_macro"])
+    if "frandom_seed" in found:
+        found["frandom_seed"] = str(found["frandom_seed"])
     if "extra_sources" in found:
         found["extra_sources"] = [_named_source(pair) for pair in found["extra_sources"]]
     if found.pop("use_bundled_headers", False):

@@ -1,15 +1,18 @@
-// Collects what one library prints on stderr.
+// Keeps CUDA's compilers from two habits of the programs that they were.
 //
-// Redirecting descriptor 2, or assigning to `stderr`, would also take what the
-// application's other threads print. But a library reaches the variable
-// `stderr` through a slot of its own, which the loader fills. That slot is
-// pointed at another stream, which passes on whatever nobody is collecting.
+// They print some errors on stderr. Redirecting descriptor 2, or assigning to
+// `stderr`, would also take what the application's other threads print. And
+// while NVRTC compiles, it has handlers for SIGINT and SIGTERM that exit.
+//
+// A library reaches `stderr` and `signal` through slots of its own, which the
+// loader fills. Those slots are pointed at replacements.
 
 #include "toolkit/SharedLibrary.h"
 
 #include "support/Text.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <dlfcn.h>
 #include <link.h>
@@ -50,16 +53,25 @@ template <typename T> const T *table(const link_map &Map, Elf64_Sxword Tag) {
   return reinterpret_cast<const T *>(dynamicValue(Map, Tag));
 }
 
-/// The address of the library's slot for the variable \p Name, or zero.
+sighandler_t setHarmlessSignal(int Signal, sighandler_t Handler) {
+  if (Signal != SIGINT && Signal != SIGTERM)
+    return std::signal(Signal, Handler);
+  return SIG_DFL;
+}
+
+/// The address of the library's slot for the symbol \p Name, or zero.
 uintptr_t findSlot(const link_map &Map, std::string_view Name) {
   const auto *Symbols = table<Elf64_Sym>(Map, DT_SYMTAB);
   const auto *Strings = table<char>(Map, DT_STRTAB);
-  for (const Elf64_Rela &Relocation :
-       std::span(table<Elf64_Rela>(Map, DT_RELA),
-                 dynamicValue(Map, DT_RELASZ) / sizeof(Elf64_Rela)))
-    if (ELF64_R_TYPE(Relocation.r_info) == R_X86_64_GLOB_DAT &&
-        Name == Strings + Symbols[ELF64_R_SYM(Relocation.r_info)].st_name)
-      return Map.l_addr + Relocation.r_offset;
+  for (auto [List, Size] :
+       {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)})
+    for (const Elf64_Rela &Relocation :
+         std::span(table<Elf64_Rela>(Map, List),
+                   dynamicValue(Map, Size) / sizeof(Elf64_Rela)))
+      if (uint32_t Type = ELF64_R_TYPE(Relocation.r_info);
+          (Type == R_X86_64_GLOB_DAT || Type == R_X86_64_JUMP_SLOT) &&
+          Name == Strings + Symbols[ELF64_R_SYM(Relocation.r_info)].st_name)
+        return Map.l_addr + Relocation.r_offset;
   return 0;
 }
 
@@ -79,20 +91,26 @@ bool isProtected(const link_map &Map, uintptr_t Page) {
       });
 }
 
+void redirect(const link_map &Map, std::string_view Name, void *Replacement) {
+  uintptr_t Slot = findSlot(Map, Name);
+  uintptr_t Page = Slot - (Slot % getpagesize());
+  if (!Slot ||
+      mprotect(reinterpret_cast<void *>(Page), 1, PROT_READ | PROT_WRITE) != 0)
+    return;
+  *reinterpret_cast<void **>(Slot) = Replacement;
+  if (isProtected(Map, Page))
+    mprotect(reinterpret_cast<void *>(Page), 1, PROT_READ);
+}
+
 } // namespace
 
-void SharedLibrary::divertStderr() const {
+void SharedLibrary::confine() const {
   static FILE *Stream = openStream();
   link_map *Map = nullptr;
   dlinfo(Handle.get(), RTLD_DI_LINKMAP, static_cast<void *>(&Map));
-  uintptr_t Slot = findSlot(*Map, "stderr");
-  uintptr_t Page = Slot - (Slot % getpagesize());
-  if (!Stream || !Slot ||
-      mprotect(reinterpret_cast<void *>(Page), 1, PROT_READ | PROT_WRITE) != 0)
-    return;
-  *reinterpret_cast<FILE ***>(Slot) = &Stream;
-  if (isProtected(*Map, Page))
-    mprotect(reinterpret_cast<void *>(Page), 1, PROT_READ);
+  if (Stream)
+    redirect(*Map, "stderr", static_cast<void *>(&Stream));
+  redirect(*Map, "signal", reinterpret_cast<void *>(&setHarmlessSignal));
 }
 
 PrintedText::PrintedText() { Collected = &Text; }
