@@ -4,7 +4,6 @@
 
 import dataclasses
 import io
-import os
 import pickle
 import signal
 import sqlite3
@@ -59,18 +58,19 @@ class Programs(Case):
         )
         self.raises(ValueError, "grid", proteus.LaunchConfig, grid=0)
 
-    def test_ctrl_c(self):
-        # NVRTC waits for this header. Left alone, it would answer the signal with an exit.
-        os.mkfifo("slow.h")
-
-        def interrupt():
-            with open("slow.h", "w"):
-                os.kill(os.getpid(), signal.SIGINT)
-
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Thread(target=interrupt).start()
-        with self.assertRaises(KeyboardInterrupt):
-            Program('#include "slow.h"', "c++", OPTIONS).compile("ptx")
+    def test_signal_handlers_stay(self):
+        # Left alone, NVRTC answers these signals with an exit while it compiles.
+        seen = set()
+        for number in signal.SIGINT, signal.SIGTERM:
+            self.addCleanup(signal.signal, number, signal.signal(number, lambda n, _: seen.add(n)))
+        program = Program("#include <cuda_fp16.h>", "c++", OPTIONS)
+        thread = threading.Thread(target=program.compile, args=["ptx"])
+        thread.start()
+        while thread.is_alive() or not seen:
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGTERM)
+            thread.join(0.001)
+        self.assertEqual(seen, {signal.SIGINT, signal.SIGTERM})
 
     def test_flags(self):
         options = ProgramOptions(
