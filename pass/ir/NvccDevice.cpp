@@ -14,6 +14,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -100,6 +101,17 @@ void refuseNvccBuiltins(Module &M) {
       M.getContext().emitError("Clang has no " + F.getName());
 }
 
+/// Without -rdc, nvcc takes an extern variable for a definition. Clang's host
+/// code would look for it in another file, and the link would fail.
+void refuseExternVariables(Module &M) {
+  for (GlobalVariable &Variable : M.globals())
+    if (Variable.isDeclaration() && Variable.hasExternalLinkage() &&
+        !Variable.use_empty() && !Variable.getName().starts_with("_ZT") &&
+        Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
+      M.getContext().emitError("the device variable " + Variable.getName() +
+                               " is extern, without -rdc");
+}
+
 /// A fat binary may hold only PTX, in which the host compile could not find the
 /// payloads. A file also spares ptxas and the GPU their bytes.
 void movePayloadsToFile(Module &M) {
@@ -147,10 +159,12 @@ void prepareNvccDeviceCode(Module &M) {
 }
 
 void finishNvccDeviceCode(Module &M) {
-  if (WholeProgram)
+  if (WholeProgram) {
     internalizeDeviceFunctions(M);
-  else
+    refuseExternVariables(M);
+  } else {
     refuseNvccBuiltins(M);
+  }
   fixExternalKernels(M);
   movePayloadsToFile(M);
 }

@@ -126,6 +126,9 @@ Words hostLibraryFlags(const Plan &Steps) {
   if (fs::path File = ask(Steps, "-print-libgcc-file-name");
       File.filename() == "libgcc.a")
     Flags.push_back("--gcc-install-dir=" + File.parent_path().string());
+  // Since release 18, Clang mangles some templates otherwise than GCC.
+  if (!has(Steps.Cudafe, "--clang"))
+    Flags.emplace_back("-fclang-abi-compat=17");
   if (fs::path Root = ask(Steps, "-print-sysroot"); !Root.empty())
     Flags.push_back("--sysroot=" + Root.string());
   if (fs::path File = ask(Steps, "-print-file-name=include/omp.h");
@@ -270,6 +273,8 @@ Words deviceFlags(const Plan &Steps, const DevicePlan &Device) {
   // Programs that read floats through float4 pointers work under nvcc, which
   // draws no conclusions from types. The host side gives the warnings.
   Flags += {"-fno-strict-aliasing", "-Wno-everything"};
+  // It is usual to shuffle a variable that only one lane has initialized.
+  Flags += {"-Xclang", "-no-enable-noundef-analysis"};
   if (has(Device.Cicc, "-g"))
     Flags += {"-g", "--cuda-noopt-device-debug"};
   else if (has(Device.Cicc, "-generate-line-info"))
