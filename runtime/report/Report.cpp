@@ -117,13 +117,13 @@ json::Value FunctionRecord::toJson() const {
                      {"compiled", Compiled},
                      {"disk_hits", DiskHits},
                      {"compile_ms", std::round(CompileMs * 10) / 10},
-                     {"wait_ms", toMicroseconds(WaitMs)},
-                     {"load_ms", toMicroseconds(LoadMs)},
-                     {"trials_ms", toMicroseconds(TrialsMs)},
                      {"fallbacks", std::move(Reasons)},
                      {"captured_calls", Captured.load()},
                      {"arguments", std::move(Arguments)},
-                     {"advice", json::Array(Advice.begin(), Advice.end())}};
+                     {"advice", json::Array(Advice.begin(), Advice.end())},
+                     {"wait_ms", toMicroseconds(WaitMs)},
+                     {"load_ms", toMicroseconds(LoadMs)},
+                     {"trials_ms", toMicroseconds(TrialsMs)}};
   if (Name != FullName)
     Entry.emplace_back("display_name", Name);
   if (GpuMs != 0)
