@@ -65,7 +65,8 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   std::optional<CacheEntry> GivenUp;
   auto Compile = [&]() -> Expected<CacheEntry> {
     const Digest WithLimits = identityWithLimits(Id, Opts);
-    if (Persistent && (GivenUp = Cache.load(WithLimits)))
+    GivenUp = Persistent ? Cache.load(WithLimits) : std::nullopt;
+    if (GivenUp)
       return Failure{};
     Expected<Artifact> Built = compile(Request, Label, Id);
     if (!Built)

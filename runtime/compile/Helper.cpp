@@ -104,8 +104,9 @@ Expected<CompileResult> HelperPool::run(const CompileJob &Job,
       // A plugin cannot be unloaded, and its file may change.
       if (Job.Request.Options.Plugins.empty())
         Idle.push_back(std::move(Helper));
+      return std::move(Result);
     }
-    if (Ended == Outcome::Answered || Ended == Outcome::OverLimit)
+    if (Ended == Outcome::OverLimit)
       return std::move(Result);
     if (Ended == Outcome::Stalled) {
       noteStall(Result.Error);

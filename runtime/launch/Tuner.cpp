@@ -199,7 +199,8 @@ void Tuner::recordTrial(size_t Index, double Milliseconds, uint64_t Blocks) {
       Auto->spendOnTuning(T.loss(Milliseconds, Blocks));
     T.record(Index, Milliseconds, Blocks);
   });
-  if ((UnsavedMs += Milliseconds) >= SaveEveryMs) {
+  UnsavedMs += Milliseconds;
+  if (UnsavedMs >= SaveEveryMs) {
     UnsavedMs = 0;
     save();
   }

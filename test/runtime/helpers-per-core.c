@@ -1,12 +1,13 @@
 // Threads that miss together start no more compilers than they have cores.
 //
-// RUN: %cc -O2 -D_GNU_SOURCE %s %link -o program
+// RUN: %cc -O2 %s %link -o program
 // RUN: source %S/Inputs/own-compiler.sh && copy_runtime %prefix
 // RUN: compiler_does 'exec %compiler "$@"'
 // RUN: %run ./program | FileCheck %s
 // RUN: count 1 < started
 // CHECK: report: twice: calls=16 specialized=16 variants=16 compiled=16
 
+#define _GNU_SOURCE
 #include "Expect.h"
 
 #include <pthread.h>
