@@ -79,7 +79,9 @@ std::string whyNothingToCompare(const std::string &Program,
     return "";
   if (!hasLaunched(Run)) {
     std::string Text = Program + " launched no kernel";
-    if (Run.Stopped && !Run.Interrupted)
+    if (Run.Interrupted)
+      return Text + " before it was interrupted";
+    if (Run.Stopped)
       return Text + " in the time that it had; raise --seconds";
     if (!HasProteus && lacksRuntime(Program))
       return Text + ", and does not use Proteus; " + HowToBuild;

@@ -26,8 +26,9 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds PollPeriod = 20ms;
 constexpr Seconds FirstProgress = 2s, ProgressPeriod = 5s;
 /// --seconds counts from the first launch, and gives a program this long, or so
-/// many times its own value, to come to that.
-constexpr Seconds LeastStartTime = 10s;
+/// many times its own value, to come to that. One that has started CUDA gets
+/// longer, since that alone takes many seconds on a busy machine.
+constexpr Seconds LeastStartTime = 10s, LeastStartTimeWithCuda = 60s;
 constexpr double StartTimeFactor = 5;
 /// A process that is asked to stop first finishes its replay, which may
 /// compile.
@@ -214,9 +215,12 @@ private:
                             &compare::ProcessRecord::HasLaunched))
       FirstLaunch = Clock::now();
     const Seconds Limit(*Plan.Seconds);
-    return FirstLaunch ? Clock::now() - *FirstLaunch > Limit
-                       : Clock::now() - Start >
-                             std::max(LeastStartTime, StartTimeFactor * Limit);
+    return FirstLaunch
+               ? Clock::now() - *FirstLaunch > Limit
+               : Clock::now() - Start > std::max(Record.Processes.empty()
+                                                     ? LeastStartTime
+                                                     : LeastStartTimeWithCuda,
+                                                 StartTimeFactor * Limit);
   }
 
   const RunPlan &Plan;
