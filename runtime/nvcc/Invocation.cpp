@@ -3,6 +3,7 @@
 #include "support/Files.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Option/ArgList.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
@@ -136,6 +137,11 @@ Words respell(const Arg &A, const Words &Written) {
     return {std::string("-std=c++") + A.getValue()};
   if (A.getOption().matches(OPT_for_host))
     return {"-Xcompiler", Written.front()};
+  // A library with a version, such as libz.so.1.
+  if (A.getOption().matches(OPT_INPUT) &&
+      llvm::sys::path::filename(A.getValue()).contains(".so.") &&
+      llvm::isDigit(Written.front().back()))
+    return {"-Xlinker", Written.front()};
   return Written;
 }
 

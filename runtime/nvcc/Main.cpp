@@ -62,7 +62,7 @@ public:
       : Call(Call), Opts(Opts), Scratch(Scratch),
         Nvcc{Path, "-isystem", installedPath("include")} {
     if (Call.IsCxxCompiler)
-      Nvcc.emplace_back("--forward-unknown-opts");
+      Nvcc.emplace_back("--forward-unknown-to-host-compiler");
   }
 
   int run() {
