@@ -82,6 +82,9 @@ CUfunction Variant::loadOrWarn(Original &Aot, const Launch &L,
                                const Artifact &Built, Loaded &Into) {
   RelaxedCapture Relaxed(Aot.Cuda);
   Into.Built = &Built;
+  if (!Built.KeptShape.empty() && Owner.Source.Settings.FromFile)
+    Owner.Record.advise("it keeps its shape, since it has " + Built.KeptShape +
+                        ": remove its Geometry from PROTEUS_TUNED_KERNELS");
   auto Start = TimeTrace::Clock::now();
   Expected<CUfunction> Function = load(Aot, Built, Into.Copies);
   if (Function) {
