@@ -22,6 +22,10 @@ constexpr size_t EarlySamples = 2;
 /// Launches this long are few, and the timer's noise is nothing beside them. If
 /// their first samples agree this closely, more would tell nothing new.
 constexpr double LongMilliseconds = 2, Agreement = 1.02;
+/// A sample this many times the untuned variant's has most likely waited for
+/// another process. Only if a candidate keeps giving them do they count.
+constexpr double Implausible = 10;
+constexpr unsigned MostDiscarded = 2;
 /// A lead of this much in every sample is used before the trials end.
 constexpr double ClearLead = 0.95;
 
@@ -103,6 +107,10 @@ void Trials::record(size_t Index, double Milliseconds, uint64_t Blocks) {
     return;
   if (ReferenceBlocks == 0)
     ReferenceBlocks = Blocks;
+  if (!Tried.Dropped && isSuspect(Index, Milliseconds, Blocks)) {
+    ++Tried.Discarded;
+    return;
+  }
   Tried.Milliseconds.push_back(Milliseconds *
                                static_cast<double>(ReferenceBlocks) /
                                static_cast<double>(Blocks));
@@ -114,6 +122,14 @@ void Trials::record(size_t Index, double Milliseconds, uint64_t Blocks) {
       }))
     Tried.Dropped = true;
   decide();
+}
+
+bool Trials::isSuspect(size_t Index, double Milliseconds,
+                       uint64_t Blocks) const {
+  const std::vector<double> &Usual = Candidates[Untuned].Milliseconds;
+  return !Usual.empty() && Candidates[Index].Discarded < MostDiscarded &&
+         Milliseconds * static_cast<double>(ReferenceBlocks) >
+             Implausible * ranked(Usual, 0) * static_cast<double>(Blocks);
 }
 
 std::optional<size_t> Trials::leader() const {
@@ -136,8 +152,11 @@ double Trials::loss(double Milliseconds, uint64_t Blocks) const {
   double Usual = Candidates[Untuned].median();
   if (Usual == 0 || ReferenceBlocks == 0)
     return 0;
-  return std::max(0.0, Milliseconds - (Usual * static_cast<double>(Blocks) /
-                                       static_cast<double>(ReferenceBlocks)));
+  // The budget is not charged for what others have taken.
+  Usual *= static_cast<double>(Blocks) / static_cast<double>(ReferenceBlocks);
+  return Milliseconds > Implausible * Usual
+             ? Usual
+             : std::max(0.0, Milliseconds - Usual);
 }
 
 void Trials::drop(size_t Index) {

@@ -16,7 +16,8 @@ struct Candidate {
   Schedule Choices;
   std::vector<double> Milliseconds;
   bool Dropped = false;
-  unsigned Running = 0; ///< Launches whose time is still to come.
+  unsigned Running = 0;   ///< Launches whose time is still to come.
+  unsigned Discarded = 0; ///< Times that were too long to believe.
 
   /// Zero without samples.
   double median() const;
@@ -78,6 +79,7 @@ public:
   void merge(const Trials &Other);
 
 private:
+  bool isSuspect(size_t Index, double Milliseconds, uint64_t Blocks) const;
   void decide();
 
   TrialSubject Subject;

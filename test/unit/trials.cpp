@@ -70,6 +70,18 @@ void longLaunchesDecideSoon() {
   EXPECT(T.winner() == Last && Launches == 2 * T.candidates().size());
 }
 
+void waitsForOthersDoNotCount() {
+  Trials T = start();
+  size_t Last = T.candidates().size() - 1, Waits = 2;
+  while (std::optional<size_t> Next = T.next()) {
+    double Milliseconds = *Next != Last ? 1 : Waits ? 800 : 0.5;
+    Waits -= Milliseconds == 800;
+    EXPECT(T.loss(Milliseconds, 10) <= 1);
+    T.record(*Next, Milliseconds, 10);
+  }
+  EXPECT(T.winner() == Last);
+}
+
 void timesMayComeLate() {
   Trials T = start();
   std::vector<size_t> Launched;
@@ -113,6 +125,7 @@ int main() {
   noiseWinsNothing();
   slowCandidatesGetFewTurns();
   longLaunchesDecideSoon();
+  waitsForOthersDoNotCount();
   timesMayComeLate();
   ranksPoolTheirSamples();
   EXPECT(!Trials::fromJson(*json::parse(R"({"format": 2, "kind": "tuning"})")));

@@ -36,6 +36,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/KnownBits.h"
+#include "llvm/Support/KnownFPClass.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
@@ -114,7 +115,12 @@ struct Hazard {
                  unsigned Depth = 0) const {
     if (isa<Constant>(V))
       return !isHarmless(V, Layout);
-    if (!isConversion()) {
+    if (isConversion()) {
+      // LLVM converts such a value to 0, as in Infinity * X.
+      FPClassTest Usual = Of == Kind::ToSigned ? fcNormal : fcPosNormal;
+      if (computeKnownFPClass(V, Layout, Usual).isKnownNever(Usual))
+        return true;
+    } else {
       KnownBits Known = computeKnownBits(V, Layout);
       // LLVM takes a divisor that is 0 or 1 for 1.
       if (Of == Kind::Shift ? Known.getMinValue().uge(Bits)
@@ -258,10 +264,10 @@ Cover coverFor(const Guard &G) {
     return Harmful ? Cover::Zero : Cover::None;
   if (Risk.Of == Kind::Shift) {
     // LLVM would move a constant addend out of the amount. PTX defines every
-    // amount, so ptxas may fold what it likes.
+    // amount, but ptxas 13.0 folds (X * C) << 64 to X * C.
     if (!G.hidesCritical())
       return Cover::None;
-    return CanMove ? Cover::Move : Harmful ? Cover::Zero : Cover::None;
+    return Harmful ? Cover::Zero : CanMove ? Cover::Move : Cover::None;
   }
   // LLVM takes 0 / X for 0, X / X for 1, and 1 / X for a comparison.
   const auto *Number = dyn_cast<Constant>(G.value());

@@ -30,6 +30,14 @@
 ;
 ; RUN: %{fix} --function rotate | FileCheck %s --check-prefix=ROTATE
 ; ROTATE: call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 %n)
+;
+; A product with infinity is not known, but its kind is. ptxas would fold the
+; shift wrongly if it saw the amount.
+; RUN: %{fix} --function products --set f=inf --set n=64 | FileCheck %s --check-prefix=PRODUCTS
+; PRODUCTS: @__proteus_zero
+; PRODUCTS: fptosi float %
+; PRODUCTS-NOT: asm
+; PRODUCTS: shl i64 %wide, %
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -54,5 +62,15 @@ define ptx_kernel void @rotate(i32 %x, i32 %n, ptr %Out) {
   %right = lshr i32 %x, %rest
   %both = or i32 %left, %right
   store i32 %both, ptr %Out
+  ret void
+}
+
+define ptx_kernel void @products(float %f, float %g, i64 %x, i64 %n, ptr %Out) {
+  %product = fmul float %f, %g
+  %number = fptosi float %product to i32
+  store volatile i32 %number, ptr %Out
+  %wide = mul i64 %x, 4294967297
+  %shifted = shl i64 %wide, %n
+  store volatile i64 %shifted, ptr %Out
   ret void
 }

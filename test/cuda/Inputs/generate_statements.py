@@ -136,7 +136,7 @@ class Edges:
 
     def real(self):
         plain = ["F", "D", "S.F", "S.D"]
-        folded = ["F / S.F", "D * S.D", "-F", "float(D)", "float(L)", "1.0f / (blockDim.y - 1)"]
+        folded = ["F / S.F", "D * S.D", "-F", "float(D)", "L * 0.5", "1.0f / (blockDim.y - 1)"]
         folded += ["T & 1 ? F : S.F"]
         if self.in_loop and self.rng.random() < 0.7:
             return self.rng.choice(["F * K", "D / K"])
