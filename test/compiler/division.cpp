@@ -19,18 +19,21 @@
   X(float, 0, 3.F)                                                             \
   X(float, 1, 0.1F)                                                            \
   X(float, 2, -7.F)                                                            \
-  X(float, 3, 0x1.fffffep0F) X(float, 4, 0x1.000002p0F)                        \
-      X(float, 5, 0x1.fffffep30F) X(float, 6, 0x1.fffffep-30F)                 \
-          X(float, 7, -0x1.6a09e6p30F) X(float, 8, 0x1.921fb6p-30F)            \
-              X(float, 9, 1e9F)
+  X(float, 3, 0x1.fffffep0F)                                                   \
+  X(float, 4, 0x1.000002p0F)                                                   \
+  X(float, 5, 0x1.fffffep30F)                                                  \
+  X(float, 6, 0x1.fffffep-30F)                                                 \
+  X(float, 7, -0x1.6a09e6p30F) X(float, 8, 0x1.921fb6p-30F) X(float, 9, 1e9F)
 #define FOR_DOUBLES(X)                                                         \
   X(double, 0, 3.)                                                             \
   X(double, 1, 0.1)                                                            \
   X(double, 2, -7.)                                                            \
-  X(double, 3, 0x1.fffffffffffffp0) X(double, 4, 0x1.0000000000001p0)          \
-      X(double, 5, 0x1.fffffffffffffp200) X(double, 6, 0x1.fffffffffffffp-200) \
-          X(double, 7, -0x1.6a09e667f3bcdp200)                                 \
-              X(double, 8, 0x1.921fb54442d18p-200) X(double, 9, 1e50)
+  X(double, 3, 0x1.fffffffffffffp0)                                            \
+  X(double, 4, 0x1.0000000000001p0)                                            \
+  X(double, 5, 0x1.fffffffffffffp200)                                          \
+  X(double, 6, 0x1.fffffffffffffp-200)                                         \
+  X(double, 7, -0x1.6a09e667f3bcdp200)                                         \
+  X(double, 8, 0x1.921fb54442d18p-200) X(double, 9, 1e50)
 
 #define DECLARE(T, Index, Divisor) extern "C" T T##Quotient##Index(T X);
 FOR_FLOATS(DECLARE)
