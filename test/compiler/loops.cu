@@ -103,17 +103,6 @@ JIT() void lookUp(int *Out) {
   Out[threadIdx.x] = Sum;
 }
 
-// A loop over data gets four loads in flight, although its length is not known.
-// RUN: %{variant} cutoff | grep -c ld.global.nc.b64 | grep -x 5
-JIT() void cutoff(const int *Range, const double *In, double *Out) {
-  double Sum = 0;
-  for (long I = 0; I < Range[0]; ++I)
-    if (double X = In[I]; X < 3)
-      Sum += ((((((X + 1) * X + 2) * X + 3) * X + 4) * X + 5) * X + 6) * X *
-             (Sum + X) * (Sum - X);
-  *Out = Sum;
-}
-
 // An array of 64 words moves to registers, but not if data chooses an element.
 // RUN: %{variant} schedule --set Mask=0 | not grep '\.local'
 // RUN: %{variant} schedule --set Mask=63 | grep -F .local

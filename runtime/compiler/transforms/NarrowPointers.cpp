@@ -11,6 +11,7 @@
 
 #include "compiler/transforms/Specialization.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -49,6 +50,35 @@ bool usesSharedMemory(const Module &M) {
   });
 }
 
+/// With narrow pointers, LLVM's code generator crashes on a device function
+/// that takes a struct by value. So each caller makes the copy, and passes its
+/// address.
+void passCopiesByAddress(Argument &Param) {
+  Function &F = *Param.getParent();
+  Type *Record = Param.getParamByValType();
+  Align Alignment =
+      Param.getParamAlign().value_or(F.getDataLayout().getABITypeAlign(Record));
+  for (User *U : F.users()) {
+    auto *Call = cast<CallInst>(U);
+    BasicBlock &Entry = Call->getFunction()->getEntryBlock();
+    AllocaInst *Copy = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Record);
+    Copy->setAlignment(Alignment);
+    IRBuilder<> B(Call);
+    B.CreateLifetimeStart(Copy);
+    B.CreateMemCpy(Copy, Alignment, Call->getArgOperand(Param.getArgNo()),
+                   Alignment, F.getDataLayout().getTypeAllocSize(Record));
+    Call->setArgOperand(Param.getArgNo(), Copy);
+    Call->removeParamAttr(Param.getArgNo(), Attribute::ByVal);
+    // These described the source, which the callee could not write.
+    Call->removeParamAttr(Param.getArgNo(), Attribute::ReadOnly);
+    Call->removeFnAttr(Attribute::Memory);
+    Call->setTailCall(false);
+    IRBuilder<>(Call->getNextNode()).CreateLifetimeEnd(Copy);
+  }
+  Param.removeAttr(Attribute::ByVal);
+  F.setMemoryEffects(F.getMemoryEffects() | MemoryEffects::argMemOnly());
+}
+
 } // namespace
 
 void choosePointerWidth(const Module &M, bool MayNarrow) {
@@ -60,9 +90,14 @@ void choosePointerWidth(const Module &M, bool MayNarrow) {
 }
 
 void narrowPointers(Specialization &S) {
-  if (isNarrow(S.IR) && usesSharedMemory(S.IR))
-    S.Llvm.run(
-        "function(infer-address-spaces,instcombine<no-verify-fixpoint>)");
+  if (!isNarrow(S.IR) || !usesSharedMemory(S.IR))
+    return;
+  for (Function &F : S.IR)
+    if (F.hasLocalLinkage() && !F.hasAddressTaken())
+      for (Argument &Param : F.args())
+        if (Param.hasByValAttr())
+          passCopiesByAddress(Param);
+  S.Llvm.run("function(infer-address-spaces,instcombine<no-verify-fixpoint>)");
 }
 
 } // namespace proteus

@@ -2,10 +2,7 @@
 //
 //   for (I = 0; I < 3; ++I) S += C[I] * X[I];   -->   S += 2 * X[0] + X[2];
 //
-// proteus-unroll-uncounted asks for four copies of a loop whose trip count is
-// known only on entry, so that their loads are in flight together.
-//
-// Both are always right, and the user's pragmas stand.
+// This is always right, and the user's pragmas stand.
 //
 // LLVM's thresholds suit loops whose bounds nobody went out of their way to
 // fix. Here a short nest is unrolled whole, inside out, within a budget of
@@ -33,12 +30,9 @@ namespace {
 constexpr uint64_t MostTrips = 512;
 /// LLVM unrolls no longer loop whose trips have only a bound.
 constexpr uint64_t MostUncertainTrips = 8;
-/// An array of 80 words, as hash functions have, is worth its registers, and
-/// the loops over it their code.
+/// Arrays of 80 words in all, as hash functions have, are worth their
+/// registers, and the loops over them their code.
 constexpr uint64_t MostRegisterBytes = 320, MostArrayTrips = 80;
-/// The copies of a loop whose trips are not known. LLVM makes at least as many
-/// of one that is no larger than SmallestUncounted.
-constexpr uint64_t UncountedCopies = 4, SmallestUncounted = 10;
 constexpr const char *CountHint = "llvm.loop.unroll.count";
 
 struct Limits {
@@ -77,6 +71,16 @@ bool branchesInside(const Instruction &I) {
            (isHeldMath(Call->getCalledFunction()) ||
             Call->getIntrinsicID() == Intrinsic::sqrt);
   return I.getOpcode() == Instruction::FDiv && I.getType()->isDoubleTy();
+}
+
+/// The size of all the local arrays of \p F.
+uint64_t localBytes(const Function &F) {
+  uint64_t Sum = 0;
+  for (const Instruction &I : F.getEntryBlock())
+    if (const auto *Array = dyn_cast<AllocaInst>(&I))
+      Sum += Array->getAllocationSize(F.getDataLayout())
+                 .value_or(TypeSize::getFixed(UINT32_MAX));
+  return Sum;
 }
 
 void setHint(Loop &L, StringRef Name) {
@@ -139,13 +143,6 @@ public:
     return {Body.Size, false};
   }
 
-  void planUncounted(Loop &L) {
-    if (hasUnrollTransformation(&L) == TM_Unspecified &&
-        Evolution.getSmallConstantTripCount(&L) == 0 && L.isInnermost() &&
-        paysWithUnknownTrips(L, survey(L)))
-      Hints.push_back({&L, CountHint, UncountedCopies});
-  }
-
   /// Attaches the decisions to the loops, for LLVM's unroller.
   void mark() const {
     for (auto [L, Name, Count] : Hints)
@@ -165,7 +162,7 @@ private:
     /// At a constant offset, an instruction reads the constant bank for free.
     /// At any other, the load takes four times as long.
     bool WalksBank = false;
-    bool Branches = false, Loads = false, Converges = false;
+    bool Branches = false;
     bool FreesArray = false; ///< Unrolling lets an array move to registers.
     bool Dispatches = false; ///< Each copy would need a jump table of its own.
   };
@@ -185,15 +182,12 @@ private:
           Body.Vanishing += Weight;
           Body.FoldsMath |= isa<CallBase>(I) && !isa<IntrinsicInst>(I);
         }
-        if (const auto *Call = dyn_cast<CallBase>(&I))
-          Body.Converges |= Call->isConvergent();
         Body.Branches |= branchesInside(I);
         if (const auto *Switch = dyn_cast<SwitchInst>(&I))
           Body.Dispatches |= !L.isLoopInvariant(Switch->getCondition()) &&
                              !Constants.contains(Switch->getCondition());
         if (Value *Address = getLoadStorePointerOperand(&I);
             Address && !L.isLoopInvariant(Address)) {
-          Body.Loads |= isa<LoadInst>(I);
           Body.FreesArray |=
               Allowed.PartialSize != 0 && fitsRegisters(*Address);
           Body.ReadsKnown |= Memory.covers(Address);
@@ -222,36 +216,14 @@ private:
     return Body.Straight && !Body.Dispatches &&
            Whole <= (Body.IndexesArray ? Allowed.ArraySize : Allowed.Size) &&
            (Trips <= Allowed.Trips || Body.FoldsMath || Body.WalksBank ||
-            Body.FreesArray);
-  }
-
-  /// LLVM unrolls only the very smallest of these loops. Like nvcc, this takes
-  /// all that load, and whose trips are known on entry without a real division.
-  bool paysWithUnknownTrips(const Loop &L, const Contents &Body) {
-    if (!L.getExitingBlock() || !Body.Loads || Body.Converges ||
-        Body.Branches || Body.Dispatches ||
-        UncountedCopies * Body.Size > Allowed.PartialSize)
-      return false;
-    const SCEV *Taken = Evolution.getBackedgeTakenCount(&L);
-    unsigned Most = Evolution.getSmallConstantMaxTripCount(&L);
-    return !isa<SCEVCouldNotCompute>(Taken) &&
-           !SCEVExprContains(Taken,
-                             [](const SCEV *Part) {
-                               return isa<SCEVUDivExpr>(Part) &&
-                                      !isa<SCEVConstant>(
-                                          cast<SCEVUDivExpr>(Part)->getRHS());
-                             }) &&
-           (Most == 0 || Most >= 4 * UncountedCopies) &&
-           Body.Size > SmallestUncounted;
+            (Body.FreesArray && Whole <= Allowed.Size));
   }
 
   /// Whether the array that \p Address is in can move to registers, once the
   /// short loops around its accesses are unrolled.
   bool fitsRegisters(Value &Address) {
     auto *Array = dyn_cast<AllocaInst>(getUnderlyingObject(&Address));
-    if (!Array ||
-        Array->getAllocationSize(Array->getDataLayout())
-                .value_or(TypeSize::getFixed(UINT32_MAX)) > MostRegisterBytes)
+    if (!Array || localBytes(*Array->getFunction()) > MostRegisterBytes)
       return false;
     auto [Known, IsNew] = Promotable.try_emplace(Array);
     if (IsNew)
@@ -387,19 +359,6 @@ void unrollKnownLoops(Specialization &S) {
     F.addFnAttr("nvvm.minctasm", "1");
     S.Built.OnlyForSparse = true;
   }
-}
-
-void unrollUncountedLoops(Specialization &S) {
-  Variables NoBank;
-  S.Llvm.apply(S.Entry, [&](Function &F, FunctionAnalysisManager &Analyses) {
-    LoopInfo &Loops = Analyses.getResult<LoopAnalysis>(F);
-    Planner Plan(Loops, Analyses.getResult<ScalarEvolutionAnalysis>(F),
-                 S.Memory, NoBank, limitsFor(S.Request));
-    for (Loop *L : Loops.getLoopsInPreorder())
-      Plan.planUncounted(*L);
-    Plan.mark();
-    return true;
-  });
 }
 
 } // namespace proteus

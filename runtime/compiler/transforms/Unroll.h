@@ -7,9 +7,6 @@ struct Specialization;
 
 void unrollKnownLoops(Specialization &S);
 
-/// This comes after hoisting, which takes the load of a bound out of its loop.
-void unrollUncountedLoops(Specialization &S);
-
 } // namespace proteus
 
 #endif

@@ -9,6 +9,12 @@
 ; A pointer to shared memory that is stored keeps its size.
 ; RUN: sed 's/^; STORE://' %s > stored.ll
 ; RUN: %compiler --variant stored.ll --emit ptx | FileCheck %s --check-prefix=WIDE
+;
+; A struct in shared memory is passed by value.
+; RUN: %compiler --variant %s --function passes --emit ptx | FileCheck %s --check-prefix=CALL
+; CALL: ld.shared
+; CALL: st.local
+; CALL: call.uni
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -23,5 +29,18 @@ define ptx_kernel void @neighbours(i32 %i, ptr %Out) {
   %there = getelementptr inbounds i32, ptr addrspacecast (ptr addrspace(3) @Tile to ptr), i64 %second
   store i32 2, ptr %there
 ; STORE: store ptr addrspace(3) @Tile, ptr %Out
+  ret void
+}
+
+define internal i32 @pick(ptr byval([16 x i32]) align 4 %Row, i32 %i) noinline {
+  %at = getelementptr i32, ptr %Row, i32 %i
+  %value = load i32, ptr %at
+  ret i32 %value
+}
+
+define ptx_kernel void @passes(i32 %i, ptr %Out) {
+  %row = getelementptr [16 x i32], ptr addrspacecast (ptr addrspace(3) @Tile to ptr), i32 %i
+  %value = call i32 @pick(ptr byval([16 x i32]) align 4 %row, i32 %i)
+  store i32 %value, ptr %Out
   ret void
 }
