@@ -53,15 +53,26 @@ Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
     return Chosen;
   }
   Decision Default = planUnder(bestGuess(), Aot, L, Need);
-  if (!Default.Code || L.InGraph || !Owner.Mode.Tune ||
-      (Auto && !Auto->affordsTrial()))
+  if (!Default.Code || L.InGraph || !Owner.Mode.Tune)
     return Default;
   SlowPath Guard;
+  std::unique_lock Lock(Mutex);
+  bool OriginalLeads = State.originalLeads();
+  Lock.unlock();
+  CUfunction Function = Default.Plan.Function;
+  if (OriginalLeads) {
+    Default.Plan = LaunchPlan::original(Aot, L, reason::TunedOut);
+    Default.Code = nullptr;
+  }
+  // A trial of the original risks nothing if that seems to be the faster.
+  bool Affordable = !Auto || Auto->affordsTrial();
+  if (!Affordable && (OriginalLeads || !Auto->costs().originalSeemsFaster()))
+    return Default;
   Default.Lasting = false;
-  Default.Lacks = Awaiting::Trials;
+  Default.Lacks = Affordable ? Awaiting::Trials : Awaiting::Nothing;
   if (!Sampler.advance(Aot, L, Default))
     return Default;
-  return tryNext(Aot, L, std::move(Default));
+  return tryNext(Aot, L, std::move(Default), Function, Affordable);
 }
 
 Schedule Tuner::bestGuess() {
@@ -88,7 +99,8 @@ Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
   return Default;
 }
 
-Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
+Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default,
+                        CUfunction Function, bool Affordable) {
   std::unique_lock Lock(Mutex);
   if (!State.hot()) {
     Default.Timed = [this](double Milliseconds) {
@@ -96,16 +108,18 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default) {
     };
     return Default;
   }
-  propose(Aot, L, Default.Plan.Function);
+  propose(Aot, L, Function);
   Lock.unlock();
-  // Candidates take turns, so they all start together.
-  if (Owner.Mode.Background && !compileCandidates(Aot, L))
-    return Default;
+  // Candidates take turns, so they all start together. A variant that is slower
+  // than the original is found out meanwhile.
+  bool AllReady =
+      Affordable && (!Owner.Mode.Background || compileCandidates(Aot, L));
   Lock.lock();
-  std::optional<size_t> Next = State.next();
+  std::optional<size_t> Next =
+      AllReady ? State.next() : State.nextWithoutCompile();
   Lock.unlock();
   if (!Next) {
-    Aot.Queue.collect(true);
+    Aot.Queue.collect(AllReady);
     return Default;
   }
 

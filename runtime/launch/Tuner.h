@@ -34,7 +34,10 @@ private:
   /// Plans the untuned variant while the one for \p Choices is not ready.
   Decision planUnder(const Schedule &Choices, Original &Aot, const Launch &L,
                      const Demand &Need);
-  Decision tryNext(Original &Aot, const Launch &L, Decision Default);
+  /// \p Function is a variant. Unless trials are \p Affordable, it is only
+  /// compared with the original.
+  Decision tryNext(Original &Aot, const Launch &L, Decision Default,
+                   CUfunction Function, bool Affordable);
   void propose(Original &Aot, const Launch &L, CUfunction Function);
   std::vector<Geometry> geometriesFor(const Original &Aot, const Launch &L);
   bool compileCandidates(const Original &Aot, const Launch &L);

@@ -160,6 +160,11 @@ bool CostModel::originalIsFaster() const {
          Earlier->VariantRun > ClearLoss * Earlier->OriginalRun;
 }
 
+bool CostModel::originalSeemsFaster() const {
+  double Original = originalLaunchMs();
+  return Original != 0 && Kinds[1].mean() > ClearLoss * Original;
+}
+
 bool CostModel::originalIsFarSlower() const {
   double Variant = Kinds[1].mean(), Original = originalLaunchMs();
   return Variant != 0 && Original >= FarSlower * Variant &&

@@ -71,6 +71,8 @@ public:
   /// launches for the tuner to find that out.
   bool originalIsFaster() const;
 
+  /// The same by this run's means, which is only a reason for a trial.
+  bool originalSeemsFaster() const;
   /// Whether a trial of the original would cost much, and is sure to lose.
   bool originalIsFarSlower() const;
 

@@ -90,11 +90,26 @@ void Trials::propose(uint32_t Resident, uint32_t MostResident,
 }
 
 std::optional<size_t> Trials::next() {
+  return nextAmong(Candidates.size(), Samples);
+}
+
+std::optional<size_t> Trials::nextWithoutCompile() {
+  return nextAmong(AheadOfTime + 1, EarlySamples);
+}
+
+bool Trials::originalLeads() const {
+  return Candidates[Untuned].Milliseconds.size() >= EarlySamples &&
+         Candidates[AheadOfTime].Milliseconds.size() >= EarlySamples &&
+         leader() == AheadOfTime;
+}
+
+std::optional<size_t> Trials::nextAmong(size_t Count, size_t MostTurns) {
   auto Turns = [](const Candidate &C) {
     return isDone(C) ? Samples : C.Milliseconds.size() + C.Running;
   };
-  auto Next = std::ranges::min_element(Candidates, {}, Turns);
-  if (Winner || Turns(*Next) >= Samples)
+  auto Next = std::ranges::min_element(Candidates.begin(),
+                                       Candidates.begin() + Count, {}, Turns);
+  if (Winner || Turns(*Next) >= MostTurns)
     return std::nullopt;
   ++Next->Running;
   return Next - Candidates.begin();

@@ -64,6 +64,11 @@ public:
   /// The candidate for the next launch; none if all have had their turns. A
   /// call to record or drop must follow.
   std::optional<size_t> next();
+  /// The same, for the first samples of the untuned variant and the original,
+  /// which need no compile.
+  std::optional<size_t> nextWithoutCompile();
+  /// Whether those samples are in, and show the original clearly ahead of all.
+  bool originalLeads() const;
   /// \p Milliseconds is less than zero if the launch was not timed. Times are
   /// scaled to the first launch's number of \p Blocks.
   void record(size_t Index, double Milliseconds, uint64_t Blocks);
@@ -80,6 +85,7 @@ public:
 
 private:
   bool isSuspect(size_t Index, double Milliseconds, uint64_t Blocks) const;
+  std::optional<size_t> nextAmong(size_t Count, size_t MostTurns);
   void decide();
 
   TrialSubject Subject;

@@ -96,6 +96,16 @@ void timesMayComeLate() {
   EXPECT(T.winner() == Trials::Untuned);
 }
 
+void aSlowVariantIsFoundBeforeOthersCompile() {
+  Trials T = start();
+  int Launches = 0;
+  for (; std::optional<size_t> Next = T.nextWithoutCompile(); ++Launches) {
+    EXPECT(*Next <= Trials::AheadOfTime && !T.originalLeads());
+    T.record(*Next, *Next == Trials::Untuned ? 1 : 0.5, 10);
+  }
+  EXPECT(Launches == 4 && T.originalLeads() && !T.winner());
+}
+
 void ranksPoolTheirSamples() {
   auto Rank = [](int Launches, double Offset) {
     Trials T = start();
@@ -127,6 +137,7 @@ int main() {
   longLaunchesDecideSoon();
   waitsForOthersDoNotCount();
   timesMayComeLate();
+  aSlowVariantIsFoundBeforeOthersCompile();
   ranksPoolTheirSamples();
   EXPECT(!Trials::fromJson(*json::parse(R"({"format": 2, "kind": "tuning"})")));
 }
