@@ -1,6 +1,7 @@
 // What the host side of a CUDA program calls in libproteus.so.
 
 #include "Guarded.h"
+#include "cache/ReadAhead.h"
 #include "launch/Graphs.h"
 #include "launch/Registry.h"
 #include "launch/Timeline.h"
@@ -20,6 +21,20 @@ struct LaunchConfig {
   CUlaunchAttribute *Attributes;
   unsigned AttributeCount;
 };
+
+/// The first file of an automatic build starts it.
+void readAheadFor(const proteus::abi::KernelFile &File) {
+  static constinit std::atomic<bool> Started = false;
+  if (Started || File.Count == 0)
+    return;
+  std::optional<Payload> First =
+      decodePayload({File.Kernels->Payload, File.Kernels->PayloadSize});
+  if (!First || !First->Automatic || Started.exchange(true))
+    return;
+  // The runtime is not made yet, since main may still set its variables.
+  std::vector<std::string> Warnings;
+  startReadAhead(readOptions(Warnings));
+}
 
 int launch(const void *Stub, const LaunchConfig &Config, void **Args,
            uint32_t Flags) {
@@ -43,10 +58,12 @@ int launch(const void *Stub, const LaunchConfig &Config, void **Args,
 
 void __proteus_register_kernels(const proteus::abi::KernelFile *File) noexcept {
   guarded([&] {
-    if (proteus::abi::isSupported(File->Version))
-      registerKernels(*File);
-    else
+    if (!proteus::abi::isSupported(File->Version)) {
       processServices().readPayload(File->Version, {});
+      return;
+    }
+    registerKernels(*File);
+    readAheadFor(*File);
   });
 }
 

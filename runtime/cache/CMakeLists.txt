@@ -8,6 +8,7 @@ proteus_add_part(cache
     Folder.cpp
     Ledger.cpp
     Pending.cpp
+    ReadAhead.cpp
     Shard.cpp
     Store.cpp
     Update.cpp)

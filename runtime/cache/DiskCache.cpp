@@ -3,16 +3,12 @@
 #include "cache/Claim.h"
 #include "cache/Pending.h"
 #include "format/Wire.h"
+#include "support/Fork.h"
 #include "support/Resources.h"
 
 #include <algorithm>
 
 namespace proteus {
-namespace {
-
-constexpr const char *RecordFolder = "tuned";
-
-} // namespace
 
 cache::Store storeFor(const Options &Opts) {
   return cache::Store(Opts.CacheDir, {Opts.CacheMaxSize, Opts.CacheMaxEntries},
@@ -32,6 +28,18 @@ void DiskCache::report(const Failure &Why) {
       "what is not cached is compiled again in each run");
 }
 
+void DiskCache::noteRead(std::string Name) {
+  // Later files are not needed while the program starts.
+  constexpr size_t MostNoted = 2048;
+  if (auto Lock = lockRuntime(); Read.size() < MostNoted)
+    Read.push_back(std::move(Name));
+}
+
+std::vector<std::string> DiskCache::namesRead() const {
+  auto Lock = lockRuntime();
+  return Read;
+}
+
 std::optional<CacheEntry> DiskCache::load(const Digest &Key) {
   if (!Enabled)
     return std::nullopt;
@@ -41,6 +49,8 @@ std::optional<CacheEntry> DiskCache::load(const Digest &Key) {
     return std::nullopt;
   }
   const std::optional<std::string> &Value = *Found;
+  if (Value)
+    noteRead(toHex(Key));
   return Value ? wire::decode<CacheEntry>(*Value) : std::nullopt;
 }
 
@@ -88,6 +98,8 @@ std::optional<std::string> DiskCache::readRecord(const std::string &Name) {
   if (!Records)
     return std::nullopt;
   Expected<std::optional<std::string>> Text = Records->read(Name);
+  if (Text && *Text)
+    noteRead(Name);
   if (Text)
     return std::move(*Text);
   report(Text.failure());

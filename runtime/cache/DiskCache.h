@@ -39,6 +39,8 @@ struct CacheEntry {
   static void fields(auto &S, auto &Visit) { Visit(S.Label, S.Data); }
 };
 
+inline constexpr const char *RecordFolder = "tuned";
+
 /// What to do about any trouble with the folder.
 inline constexpr const char *CacheCure =
     "set PROTEUS_CACHE_DIR to a folder with free space that only you can write "
@@ -78,7 +80,12 @@ public:
   /// Returns how many it removed.
   Expected<size_t> clearRecords();
 
+  /// The keys and the names of records that were found so far, as they were
+  /// read.
+  std::vector<std::string> namesRead() const;
+
 private:
+  void noteRead(std::string Name);
   /// The folder of records; nothing if it is not to be used.
   std::optional<cache::Folder> openRecords();
   void report(const Failure &Why);
@@ -86,6 +93,7 @@ private:
   cache::Store Entries;
   bool Enabled;
   Log &Messages;
+  std::vector<std::string> Read; ///< Under the runtime's lock.
 };
 
 } // namespace proteus

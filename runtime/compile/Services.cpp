@@ -1,5 +1,6 @@
 #include "compile/Services.h"
 
+#include "cache/ReadAhead.h"
 #include "format/Names.h"
 #include "format/Version.h"
 #include "support/Parallel.h"
@@ -21,6 +22,8 @@ std::optional<Payload> Services::readPayload(uint32_t AbiVersion,
 }
 
 FunctionRecord &Services::recordFor(const Payload &P) {
+  if (P.Automatic)
+    Automatic = true;
   return Calls.record(P.Name, P.Kind == PayloadKind::Host ? "host" : "kernel",
                       toHex(P.Digest), shownName(P));
 }
@@ -31,6 +34,8 @@ void Services::atExit(std::function<void()> Save) {
 }
 
 void Services::finish() {
+  if (Automatic && !Opts.Frozen)
+    saveReadAhead(Cache);
   std::vector<std::function<void()>> Tasks;
   Savers.forEach([&](unsigned Generation, const auto &Save) {
     if (Generation == forkGeneration())

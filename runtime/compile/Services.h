@@ -59,6 +59,7 @@ private:
   Compiler &Builder;
   Background &Workers;
   std::atomic<bool> Enabled;
+  std::atomic<bool> Automatic = false; ///< A function of such a build has run.
   GrowingList<unsigned, std::function<void()>> Savers; ///< By fork generation.
 };
 
