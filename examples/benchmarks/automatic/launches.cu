@@ -34,7 +34,7 @@ static void changeBlock(int Launches, const float *In, float *Out) {
   }
 }
 
-/// Many kernels, of which each takes a few milliseconds in all.
+/// Many kernels, of which each takes a small part of the run.
 template <int... Instances>
 void launchEach(int Steps, const float *In, float *Out,
                 std::integer_sequence<int, Instances...>) {
@@ -57,7 +57,7 @@ int main(int, char **Words) {
   else if (Kind == "changing-block")
     changeBlock(scaled(6000, Words), In, Out);
   else if (Kind == "many-kernels")
-    launchEach(scaled(100, Words), In, Out,
+    launchEach(scaled(250, Words), In, Out,
                std::make_integer_sequence<int, 64>());
   else
     return fputs("set KIND to one of those in run.py\n", stderr), 2;

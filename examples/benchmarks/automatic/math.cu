@@ -1,4 +1,4 @@
-// Fast-math powers, in a run that is too short for a variant to matter much.
+// Fast-math powers, which Clang alone computes far more slowly than nvcc.
 
 #include "Common.h"
 
@@ -13,7 +13,7 @@ __global__ JIT(1) void raise(int Steps, const float *In, float *Out) {
 int main(int, char **Words) {
   constexpr int Count = 4 << 20;
   float *In = ramp(Count), *Out = ramp(Count);
-  for (int Left = scaled(100, Words); Left != 0; --Left)
+  for (int Left = scaled(400, Words); Left != 0; --Left)
     raise<<<Count / 256, 256>>>(1000, In, Out);
   return printChecksum(Out);
 }
