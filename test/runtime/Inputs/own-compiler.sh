@@ -3,7 +3,7 @@
 # Makes programs use a copy of the runtime from the install $1.
 copy_runtime() {
   mkdir -p own/lib own/libexec && cp "$1/lib/libproteus.so" own/lib
-  export LD_LIBRARY_PATH=$PWD/own/lib PROTEUS_STRICT=0
+  export LD_LIBRARY_PATH=$PWD/own/lib:$LD_LIBRARY_PATH PROTEUS_STRICT=0
 }
 
 # The compiler of that copy adds its process id to the file "started", and then
