@@ -5,6 +5,8 @@
 
 #include "frontend/Expressions.h"
 
+#include "clang/AST/LambdaCapture.h"
+
 namespace proteus {
 
 enum class Leaves : uint8_t {
