@@ -398,6 +398,9 @@ void guard(Function &F) {
            make_filter_range(instructions(F), needsGuard)))) {
     IRBuilder<> B(I);
     Value *Critical = criticalOperand(*I);
+    // LLVM has concluded from a shift that its amount is not negative.
+    if (auto *Widened = dyn_cast<ZExtInst>(Critical))
+      Widened->setNonNeg(false);
     for (Use &Operand : I->operands())
       if (!isa<Constant>(Operand))
         Operand.set(Guard::create(B, Operand, Critical, *hazardOf(*I),

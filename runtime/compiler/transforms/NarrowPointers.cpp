@@ -90,7 +90,8 @@ void choosePointerWidth(const Module &M, bool MayNarrow) {
 }
 
 void narrowPointers(Specialization &S) {
-  if (!isNarrow(S.IR) || !usesSharedMemory(S.IR))
+  // The shared memory that made them narrow may have been optimized away.
+  if (!isNarrow(S.IR))
     return;
   for (Function &F : S.IR)
     if (F.hasLocalLinkage() && !F.hasAddressTaken())

@@ -38,6 +38,8 @@
 ; PRODUCTS: fptosi float %
 ; PRODUCTS-NOT: asm
 ; PRODUCTS: shl i64 %wide, %
+;
+; RUN: %compiler --variant %s --function widened --run proteus-guard-operands | grep 'zext i32 %n to i64'
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -72,5 +74,12 @@ define ptx_kernel void @products(float %f, float %g, i64 %x, i64 %n, ptr %Out) {
   %wide = mul i64 %x, 4294967297
   %shifted = shl i64 %wide, %n
   store volatile i64 %shifted, ptr %Out
+  ret void
+}
+
+define ptx_kernel void @widened(i64 %x, i32 %n, ptr %Out) {
+  %amount = zext i32 %n to i64
+  %shifted = lshr i64 %x, %amount
+  store i64 %shifted, ptr %Out
   ret void
 }

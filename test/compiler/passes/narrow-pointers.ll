@@ -15,6 +15,9 @@
 ; CALL: ld.shared
 ; CALL: st.local
 ; CALL: call.uni
+;
+; The same holds where the use of shared memory is optimized away.
+; RUN: %compiler --variant %s --function forgets --emit ptx | grep call.uni
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -42,5 +45,14 @@ define ptx_kernel void @passes(i32 %i, ptr %Out) {
   %row = getelementptr [16 x i32], ptr addrspacecast (ptr addrspace(3) @Tile to ptr), i32 %i
   %value = call i32 @pick(ptr byval([16 x i32]) align 4 %row, i32 %i)
   store i32 %value, ptr %Out
+  ret void
+}
+
+@Unread = internal addrspace(3) global i32 undef
+
+define ptx_kernel void @forgets(i32 %i, ptr %Row) {
+  store i32 %i, ptr addrspacecast (ptr addrspace(3) @Unread to ptr)
+  %value = call i32 @pick(ptr byval([16 x i32]) align 4 %Row, i32 %i)
+  store i32 %value, ptr %Row
   ret void
 }
