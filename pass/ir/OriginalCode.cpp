@@ -12,6 +12,7 @@
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/Math.h"
 #include "compiler/transforms/Optimizer.h"
+#include "compiler/transforms/Unswitch.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/Analysis/CallGraph.h"
@@ -88,6 +89,12 @@ void improveEarly(Module &M, ModuleAnalysisManager &Analyses,
   inlineGenerously(M, Analyses, Builder);
 }
 
+void improveLoops(Module &M, ModuleAnalysisManager &Analyses,
+                  PassBuilder &Builder) {
+  runPipeline("function(loop-simplify)", M, Analyses, Builder);
+  runSteps({unswitchIdleThreads}, M, Analyses);
+}
+
 void improveLate(Module &M, ModuleAnalysisManager &Analyses,
                  PassBuilder &Builder) {
   relaxAtomics(M);
@@ -99,17 +106,16 @@ void improveLate(Module &M, ModuleAnalysisManager &Analyses,
 } // namespace
 
 void improveOriginalCode(PassBuilder &Builder) {
-  Builder.registerPipelineStartEPCallback(
-      [&Builder](ModulePassManager &Passes, OptimizationLevel Level) {
-        if (Level != OptimizationLevel::O0)
-          Passes.addPass(DevicePass(improveEarly, Builder));
-      });
-  Builder.registerOptimizerLastEPCallback([&Builder](ModulePassManager &Passes,
-                                                     OptimizationLevel Level,
-                                                     ThinOrFullLTOPhase) {
-    if (Level != OptimizationLevel::O0)
-      Passes.addPass(DevicePass(improveLate, Builder));
-  });
+  auto Adding = [&Builder](DevicePass::Body Run) {
+    return [&Builder, Run](ModulePassManager &Passes, OptimizationLevel Level,
+                           auto... /*Phase*/) {
+      if (Level != OptimizationLevel::O0)
+        Passes.addPass(DevicePass(Run, Builder));
+    };
+  };
+  Builder.registerPipelineStartEPCallback(Adding(improveEarly));
+  Builder.registerOptimizerEarlyEPCallback(Adding(improveLoops));
+  Builder.registerOptimizerLastEPCallback(Adding(improveLate));
 }
 
 } // namespace proteus

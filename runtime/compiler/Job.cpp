@@ -66,6 +66,17 @@ Status run(Job &J) {
   return Failure{"unknown kind of request"};
 }
 
+/// Unrolling a nest lets LLVM hoist more values out of the loops around it than
+/// there are registers, which only the assembler finds out.
+CompileResult reconsiderUnrolling(CompileJob Wanted, const Inspection &Inspect,
+                                  CompileResult Unrolled) {
+  Wanted.Request.Options.DisabledPasses.emplace_back("unroll");
+  CompileResult Rolled = compile(Wanted, Inspect);
+  bool Helps = Rolled.Error.empty() && Rolled.Built.Declined.empty() &&
+               2 * Rolled.Built.SpillBytes < Unrolled.Built.SpillBytes;
+  return std::move(Helps ? Rolled : Unrolled);
+}
+
 } // namespace
 
 CompileResult compile(const CompileJob &Wanted, const Inspection &Inspect) {
@@ -76,7 +87,9 @@ CompileResult compile(const CompileJob &Wanted, const Inspection &Inspect) {
   J.Result.Error = StringRef(J.Errors).trim();
   if (!Done && J.Errors.empty())
     J.Result.Error = StringRef(Done.message()).trim();
-  return std::move(J.Result);
+  return J.UnrolledIntoSpills
+             ? reconsiderUnrolling(Wanted, Inspect, std::move(J.Result))
+             : std::move(J.Result);
 }
 
 Expected<std::unique_ptr<Module>> readIR(const Payload &P,

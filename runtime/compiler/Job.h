@@ -53,6 +53,8 @@ public:
   const Inspection &Inspect;
   std::vector<Payload> Payloads;
   CompileResult Result;
+  /// The kernel may be better off without proteus-unroll.
+  bool UnrolledIntoSpills = false;
   std::string Errors; ///< That LLVM has reported.
   llvm::LLVMContext IRContext;
   std::unique_ptr<llvm::Module> IR;

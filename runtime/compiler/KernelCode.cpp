@@ -21,6 +21,8 @@ namespace proteus {
 namespace {
 
 constexpr const char *DeviceTriple = "nvptx64-nvidia-cuda";
+/// Twice what a register limit is allowed to cause.
+constexpr uint32_t HeavySpillBytes = 256;
 
 /// The GPU to write PTX for: the one present, unless LLVM does not know it.
 std::string knownGpu(const std::string &Present, const std::string &Otherwise) {
@@ -115,6 +117,9 @@ Status compileKernelVariant(Job &J) {
       Request.Shape.OriginalRegisters != 0 &&
       Assembled->Registers != Request.Shape.OriginalRegisters)
     return J.decline("setmaxnreg needs the original's register count");
+  J.UnrolledIntoSpills = S.UnrollingMaySpill && Assembled &&
+                         Assembled->SpillBytes > HeavySpillBytes &&
+                         Request.Options.Unroll == Unrolling::Default;
   return keep(J, std::move(*Ptx), std::move(Assembled));
 }
 

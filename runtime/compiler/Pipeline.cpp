@@ -29,6 +29,7 @@
 #include "compiler/transforms/Specialize.h"
 #include "compiler/transforms/StrictMath.h"
 #include "compiler/transforms/Unroll.h"
+#include "compiler/transforms/Unswitch.h"
 #include "compiler/transforms/Widen.h"
 #include "format/Passes.h"
 
@@ -63,6 +64,17 @@ void foldMath(Specialization &S) {
 }
 
 void simplify(Specialization &S) { S.Llvm.simplify(); }
+
+void unswitch(Specialization &S) {
+  bool Split = false;
+  S.Llvm.applyToAll([&](Function &F, FunctionAnalysisManager &Analyses) {
+    return Split |= unswitchIdleThreads(F, Analyses);
+  });
+  if (!Split)
+    return;
+  S.Llvm.run("function(instsimplify,loop(indvars,loop-deletion))");
+  S.Llvm.simplify();
+}
 
 void hoist(Specialization &S) {
   S.Llvm.run("function(reassociate,loop-mssa(licm),early-cse<memssa>,rewrite)");
@@ -129,6 +141,7 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"fold-settings", foldSettings},
     // The IR is still close to the source, where index ranges are easy to see.
     {"pointer-facts", applyPointerFacts},
+    {"unswitch", unswitch},
     {"unroll", unrollKnownLoops},
     {"hoist", hoist},
     {"restore-finite-math", restoreFiniteMath},

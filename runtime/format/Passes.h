@@ -32,6 +32,7 @@ inline constexpr auto SwitchablePasses = std::to_array<SwitchablePass>({
     {.Name = "parallel-regions", .ForKernels = false},
     {"fold-settings"},
     {"pointer-facts"},
+    {"unswitch"},
     {"unroll"},
     {"hoist"},
     {"restore-finite-math"},

@@ -20,7 +20,35 @@ JIT(1) void column(int N, const double *In, double *Out) {
   Out[Column] = Sum;
 }
 
-// So do those of a loop that the block shares, which leaves no branch.
+// On a grid that leaves the GPU idle, more of its loads are under way at once.
+// RUN: %{variant} column --set N=1024 | grep ld.global | count 8
+// RUN: %{variant} column --set N=1024 --occupancy sparse | grep ld.global | count 32
+
+// A nest stays loops if its unrolled form would spill.
+// RUN: %compiler --variant object.o --function contract --block 4,4,4 --arch sm_90 \
+// RUN:   --emit summary | FileCheck %s --check-prefix=ROLLED
+// RUN: %compiler --variant object.o --function contract --block 4,4,4 --arch sm_90 \
+// RUN:   --emit summary --unroll more | FileCheck %s --check-prefix=UNROLLED
+// ROLLED: spill bytes: {{[0-9]?[0-9]$}}
+// UNROLLED: spill bytes: {{[0-9][0-9][0-9]}}
+JIT() void contract(const double *In, double *Out) {
+  __shared__ double Basis[6][4], Weight[6][6][6];
+  Basis[threadIdx.x][threadIdx.y] = In[threadIdx.z];
+  Weight[threadIdx.x][threadIdx.y][threadIdx.z] = In[4];
+  __syncthreads();
+  for (int Place = 0; Place < 64; ++Place) {
+    double Sum = 0;
+    for (int X = 0; X < 6; ++X)
+      for (int Y = 0; Y < 6; ++Y)
+        for (int Z = 0; Z < 6; ++Z)
+          Sum += Basis[X][threadIdx.x] * Basis[Y][threadIdx.y] *
+                 Basis[Z][threadIdx.z] * Weight[X][Y][Z] * Basis[Z][Place % 4];
+    Out[Place] = Sum;
+  }
+}
+
+// The accesses of a loop that the block shares have one address, and no
+// branch.
 // RUN: %{variant} tile --set N=1000 \
 // RUN:   | FileCheck %s --check-prefix=TILE --implicit-check-not=bra
 // TILE: ld.global.nc.b32 {{.*}}, {{\[}}[[BASE:%rd[0-9]+]]+32000]

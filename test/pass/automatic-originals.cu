@@ -36,3 +36,19 @@ struct Row {
   double Numbers[20];
 };
 extern "C" __global__ void copy(Row *Rows) { Rows[threadIdx.x] = Rows[99]; }
+
+// CHECK-LABEL: .entry guarded
+// CHECK: ld.global
+// CHECK-NOT: bra
+// CHECK: ld.global
+// PLAIN-LABEL: .entry guarded
+// PLAIN: ld.global
+// PLAIN-NOT: ld.global
+// PLAIN: bra
+extern "C" __global__ void guarded(int N, const double *In, double *Out) {
+  double Sum = 0;
+  for (long Row = 0; Row < 4096; ++Row)
+    if (threadIdx.x < N)
+      Sum += In[Row * 64 + threadIdx.x];
+  Out[threadIdx.x] = Sum;
+}

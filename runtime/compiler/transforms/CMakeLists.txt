@@ -28,4 +28,5 @@ proteus_add_compiler_part(transforms
     Specialize.cpp
     StrictMath.cpp
     Unroll.cpp
+    Unswitch.cpp
     Widen.cpp)

@@ -37,6 +37,9 @@ struct Specialization {
   KnownMemory Memory;
   /// Whether the kernel may wait for others. It is known after specializing.
   bool Synchronizes = false;
+  /// Whether loops were unrolled whole, in a kernel with no local array that
+  /// would explain spills.
+  bool UnrollingMaySpill = false;
   /// Whether proteus-restore-finite-math can tell which flags were dropped.
   bool FiniteMathIsRestorable = false;
   /// Whether a host function held or was given a NaN before anything folded.

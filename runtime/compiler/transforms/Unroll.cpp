@@ -33,13 +33,16 @@ constexpr uint64_t MostUncertainTrips = 8;
 /// Arrays of 80 words in all, as hash functions have, are worth their
 /// registers, and the loops over them their code.
 constexpr uint64_t MostRegisterBytes = 320, MostArrayTrips = 80;
+/// More copies of a long loop help only if it loads from device memory.
+constexpr unsigned UsualCount = 8;
 constexpr const char *CountHint = "llvm.loop.unroll.count";
 
 struct Limits {
-  uint64_t Size, Trips; ///< Of any loop that is unrolled whole.
-  uint64_t KnownSize;   ///< Of one that reads known memory.
-  uint64_t ArraySize;   ///< Of one that indexes a local array.
-  uint64_t PartialSize; ///< Of the body of a long loop, after unrolling.
+  uint64_t Size, Trips;  ///< Of any loop that is unrolled whole.
+  uint64_t KnownSize;    ///< Of one that reads known memory.
+  uint64_t ArraySize;    ///< Of one that indexes a local array.
+  uint64_t PartialSize;  ///< Of the body of a long loop, after unrolling.
+  unsigned PartialCount; ///< The most copies in that body.
   /// What all the loops of a function may grow by. The time of LLVM and ptxas
   /// grows faster than the code, and a kernel of this size takes them seconds.
   uint64_t Growth;
@@ -52,16 +55,19 @@ struct Limits {
 
 Limits limitsFor(const CompileRequest &Request) {
   if (Request.Kind == RequestKind::HostVariant)
-    return {600, 16, 8000, 600, 0, 12000};
+    return {600, 16, 8000, 600, 0, 1, 12000};
+  // A sparse grid has no other warps to run while its loads are under way.
+  bool Sparse = Request.Shape.Sparse;
   switch (Request.Options.Unroll) {
   case Unrolling::Less:
-    return {0, 0, 0, 0, 0, 0};
+    return {0, 0, 0, 0, 0, 1, 0};
   case Unrolling::More:
-    return {6000, 128, 16000, 16000, 800, 24000};
+    return {6000, 128, 16000, 16000, 800, Sparse ? 64U : UsualCount, 24000};
   case Unrolling::Default:
     break;
   }
-  return {2000, 32, 8000, 8000, Request.Shape.Sparse ? 800U : 300U, 12000};
+  return {2000, 32, 8000, 8000, Sparse ? 800U : 300U, Sparse ? 32U : UsualCount,
+          12000};
 }
 
 /// Whether \p I has a slow path, which loads are not moved across.
@@ -131,15 +137,18 @@ public:
       return {Most * Body.Size, true};
     }
     // More iterations in flight hide the latency of their loads.
-    unsigned Count = 8;
-    while (Count > 1 && Count * Body.Size > Allowed.PartialSize)
+    unsigned Count = Allowed.PartialCount;
+    while ((Count > 1 && Count * Body.Size > Allowed.PartialSize) ||
+           (Count > UsualCount && (Trips < 4 * Count || !Body.Loads)))
       Count /= 2;
     // A count would keep ptxas from unrolling a walk through the bank whole.
-    if (Allowed.Size == 0)
+    if (Allowed.Size == 0) {
       Hints.push_back({&L, "llvm.loop.unroll.disable", 0});
-    else if (L.isInnermost() && Exact && !Body.WalksBank && !Body.Branches &&
-             !Body.Dispatches && Count > 1 && Trips >= 4 * Count)
+    } else if (L.isInnermost() && Exact && !Body.WalksBank && !Body.Branches &&
+               !Body.Dispatches && Count > 1 && Trips >= 4 * Count) {
       Hints.push_back({&L, CountHint, Count});
+      UnrollsDeeply |= Count > UsualCount;
+    }
     return {Body.Size, false};
   }
 
@@ -152,7 +161,7 @@ public:
         setHint(*L, Name);
   }
 
-  bool UnrollsWhole = false;
+  bool UnrollsWhole = false, UnrollsDeeply = false;
   uint64_t Growth = 0; ///< By the loops that are unrolled whole.
 
 private:
@@ -162,7 +171,7 @@ private:
     /// At a constant offset, an instruction reads the constant bank for free.
     /// At any other, the load takes four times as long.
     bool WalksBank = false;
-    bool Branches = false;
+    bool Branches = false, Loads = false;
     bool FreesArray = false; ///< Unrolling lets an array move to registers.
     bool Dispatches = false; ///< Each copy would need a jump table of its own.
   };
@@ -193,6 +202,8 @@ private:
           Body.ReadsKnown |= Memory.covers(Address);
           Value *Object = getUnderlyingObject(Address);
           Body.IndexesArray |= isa<AllocaInst>(Object);
+          Body.Loads |=
+              isa<LoadInst>(I) && !isa<AllocaInst, GlobalVariable>(Object);
           Body.WalksBank |= Bank.contains(dyn_cast<GlobalVariable>(Object)) &&
                             followsCounters(Address);
         }
@@ -340,6 +351,7 @@ void unrollKnownLoops(Specialization &S) {
           AnyLeft |= !Plan.plan(*L).Straight;
         if (Plan.Growth <= Allowed.Growth) {
           Plan.mark();
+          S.Built.OnlyForSparse |= Plan.UnrollsDeeply && S.Request.Shape.Sparse;
           Allowed.Growth -= Plan.Growth;
           return Marked = Plan.UnrollsWhole;
         }
@@ -349,6 +361,7 @@ void unrollKnownLoops(Specialization &S) {
     });
     if (!Marked)
       break;
+    S.UnrollingMaySpill |= Round == 0 && localBytes(F) == 0;
     Passes.run("function(loop(loop-unroll-full))");
     Passes.simplify();
   }

@@ -101,6 +101,8 @@ class Memory:
                 f"{self.record()}.Bytes.z = {source};",
                 f"{self.record()}.Halves[Sum % 2] = {source};",
                 f"for (int K = 0; K < N; ++K) {self.record()}.Words.Word[K] += {source};",
+                f"for (unsigned K = 0; K < Lanes; ++K) if (T % 3) Sum = Sum * 31 + {source} + K;",
+                f"for (unsigned K = 0; K < Lanes + N; ++K) if (T > N) {target} += {source} ^ K;",
                 f"Sum += fold({self.record(written=False)}.Words, N);",
                 f"Sum += atomic{rng.choice(['Add', 'Exch', 'Min', 'Inc'])}(&{own}, {source});",
                 f"Sum += atomicCAS(&{own}, {source}, Sum);",
