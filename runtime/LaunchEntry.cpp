@@ -7,6 +7,7 @@
 #include "launch/Timeline.h"
 #include "program/ProcessServices.h"
 #include "support/OwnStack.h"
+#include "support/Resources.h"
 
 using namespace proteus;
 using proteus::abi::Dim3;
@@ -22,8 +23,8 @@ struct LaunchConfig {
   unsigned AttributeCount;
 };
 
-/// The first file of an automatic build starts it.
-void readAheadFor(const proteus::abi::KernelFile &File) {
+/// The first file of an automatic build does this.
+void prepareFor(const proteus::abi::KernelFile &File) {
   static constinit std::atomic<bool> Started = false;
   if (Started || File.Count == 0)
     return;
@@ -31,6 +32,7 @@ void readAheadFor(const proteus::abi::KernelFile &File) {
       decodePayload({File.Kernels->Payload, File.Kernels->PayloadSize});
   if (!First || !First->Automatic || Started.exchange(true))
     return;
+  reserveDescriptors();
   // The runtime is not made yet, since main may still set its variables.
   std::vector<std::string> Warnings;
   startReadAhead(readOptions(Warnings));
@@ -63,7 +65,7 @@ void __proteus_register_kernels(const proteus::abi::KernelFile *File) noexcept {
       return;
     }
     registerKernels(*File);
-    readAheadFor(*File);
+    prepareFor(*File);
   });
 }
 

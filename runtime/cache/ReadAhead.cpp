@@ -2,12 +2,11 @@
 
 #include "cache/ReadAhead.h"
 
-#include "support/Signals.h"
+#include "support/Parallel.h"
 #include "support/Text.h"
 
 #include <algorithm>
 #include <filesystem>
-#include <thread>
 
 namespace proteus {
 namespace {
@@ -20,15 +19,13 @@ std::string listName() {
 }
 
 void readListed(const cache::Store &Entries, const cache::Folder &Records,
-                const std::string &List) try {
+                const std::string &List) {
   for (std::string_view Line : split(List, '\n')) {
     if (std::optional<Digest> Key = fromHex(Line))
       (void)Entries.examine(*Key);
     else if (Line.ends_with(".json") && Line.find('/') == std::string::npos)
       (void)Records.read(std::string(Line));
   }
-} catch (const std::bad_alloc &) {
-  return;
 }
 
 } // namespace
@@ -45,10 +42,10 @@ void startReadAhead(const Options &Opts) {
   Expected<std::optional<std::string>> List = Records->read(listName());
   if (!List || !*List)
     return;
-  BlockedSignals Blocked;
-  std::thread(readListed, std::move(Entries), std::move(*Records),
-              List->value_or(""))
-      .detach();
+  runDetached([Entries = std::move(Entries), Names = List->value_or(""),
+               Folder = std::make_shared<cache::Folder>(std::move(*Records))] {
+    readListed(Entries, *Folder, Names);
+  });
 }
 
 void saveReadAhead(DiskCache &Cache) {

@@ -3,8 +3,8 @@
 #include "format/Wire.h"
 #include "support/Files.h"
 #include "support/Install.h"
+#include "support/Parallel.h"
 #include "support/Resources.h"
-#include "support/Signals.h"
 #include "support/Subprocess.h"
 
 #include <sstream>
@@ -70,13 +70,9 @@ void Background::add(Compilation &Job, bool UseIdleCores) {
     return;
   ++Workers;
   Lock.unlock();
-  try {
-    BlockedSignals Blocked;
-    std::thread([this] { work(); }).detach();
-  } catch (const std::system_error &) {
-    // Out of threads: a stall is better than never compiling.
+  // Out of threads, a stall is better than never compiling.
+  if (!runDetached([this] { work(); }))
     work();
-  }
 }
 
 Compilation *Background::next(Compilation *Finished) {

@@ -16,6 +16,12 @@ const Clock::time_point ProcessStart = Clock::now();
 /// learned does not wait for the exit.
 constexpr std::chrono::seconds LongJob(5);
 constinit TuningBudget Budget;
+/// The time of the process's longest kernel.
+constinit std::atomic<double> LongestMs = 0;
+
+void noteLength(const CostModel &Costs) {
+  LongestMs = std::max<double>(LongestMs, Costs.expectedMs());
+}
 
 size_t bitcodeBytes(const std::vector<Payload> &Payloads) {
   size_t Bytes = 0;
@@ -34,6 +40,7 @@ AutoSelector::AutoSelector(const KernelContext &Owner)
             bitcodeBytes(Owner.Payloads), Owner.Mode.Background),
       Survey(Owner.Shared, Owner.Record, surveyRequestFor(Owner.Source),
              Owner.Mode) {
+  noteLength(Costs);
   if (Earlier)
     Values.restore(Earlier->Values);
   if (Costs.worthSeveralVariants() || Owner.Mode.Observed)
@@ -61,6 +68,13 @@ bool AutoSelector::isComplete(const Steady &Fixed) const {
   return Fixed == Steady{Values.watched()};
 }
 
+bool AutoSelector::isMinor() {
+  return Owner.Source.Selected.Forced && !Owner.Mode.Observed &&
+         !hasSelected() && Costs.isMinor(LongestMs);
+}
+
+bool AutoSelector::worthKeeping() { return Costs.worthKeeping() && !isMinor(); }
+
 bool AutoSelector::isNew(uint64_t Combination) {
   return Owner.Mode.Learn && !Combinations.contains(Combination) &&
          Combinations.admit(Combination);
@@ -73,7 +87,7 @@ void AutoSelector::remember(Facts Known) {
 
 std::vector<WantedVariant> AutoSelector::predictVariants() {
   // A selected address is of no use to another process.
-  if (!Costs.worthKeeping() ||
+  if (!worthKeeping() ||
       std::ranges::count(Owner.Source.Selected.Fixed, SlotType::Pointer,
                          &Slot::Type) != 0)
     return {};
@@ -134,6 +148,7 @@ uint64_t AutoSelector::sample(Decision &Chosen) {
                   Other = std::move(Chosen.Timed)](double Milliseconds) {
     if (Milliseconds >= 0)
       Costs.addTime(Specialized, Milliseconds, Weight);
+    noteLength(Costs);
     if (Costs.worthSeveralVariants())
       Values.allowSeveralVariants();
     if (Other)
@@ -167,7 +182,7 @@ void AutoSelector::noteWinner(const LastWinner &Won) {
 }
 
 void AutoSelector::save() {
-  if (!Owner.Mode.Learn || !Costs.worthKeeping())
+  if (!Owner.Mode.Learn || !worthKeeping())
     return;
   Profile Now{Values.variabilities(), Costs.costs(), {}};
   if (auto Lock = lockRuntime())

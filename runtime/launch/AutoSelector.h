@@ -25,6 +25,9 @@ public:
   /// Whether all that is worth fixing is in \p Fixed.
   bool isComplete(const Steady &Fixed) const;
 
+  /// Whether the kernel is to be left alone for now.
+  bool isMinor();
+
   /// Whether the facts of a launch with these values are still to be given to
   /// remember(), so that the next run finds a variant for them.
   bool isNew(uint64_t Combination);
@@ -50,6 +53,7 @@ public:
   void finish();
 
 private:
+  bool worthKeeping();
   void save();
 
   const KernelContext &Owner;

@@ -133,7 +133,13 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
     Aot.Queue.collect(false);
 
   Steady Fixed;
+  bool Minor = false;
   auto Attempt = [&] {
+    Minor = Auto->isMinor();
+    if (Minor) {
+      Fixed = {0, false, false};
+      return Decision::alwaysOriginal(Aot, L, reason::NotHot);
+    }
     Demand Need{{Costs.urgency(), Costs.worthWaiting()}};
     Need.Patient = Need.Compile.Wait || !Owner.Mode.Background || !Aot.Launched;
     Fixed = Seen.Fixed;
@@ -162,7 +168,7 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
   if (Checks) {
     Checks->Uses = Uses;
     Checks->Costs = &Costs;
-    Checks->Recheck = Auto->isComplete(Fixed) ? nullptr : Auto.get();
+    Checks->Recheck = Minor || Auto->isComplete(Fixed) ? nullptr : Auto.get();
     Checks->Fixed = Fixed;
   }
   return Chosen;

@@ -3,6 +3,7 @@
 #include "format/Reasons.h"
 #include "launch/Timeline.h"
 #include "policy/Geometries.h"
+#include "support/Parallel.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
@@ -11,7 +12,6 @@ namespace {
 /// Candidates are compiled after all the variants that launches lack.
 constexpr Urgency OfCandidate{.Weight = 1e-9};
 /// A job that is killed keeps its trials but for this much of the GPU's time.
-/// Storing them takes about a fiftieth of that.
 constexpr double SaveEveryMs = 25;
 
 } // namespace
@@ -113,7 +113,7 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default,
   // Candidates take turns, so they all start together. A variant that is slower
   // than the original is found out meanwhile.
   bool AllReady =
-      Affordable && (!Owner.Mode.Background || compileCandidates(Aot, L));
+      Affordable && (!Owner.Mode.Background || prepareCandidates(Aot, L));
   Lock.lock();
   std::optional<size_t> Next =
       AllReady ? State.next() : State.nextWithoutCompile();
@@ -173,20 +173,25 @@ std::vector<Geometry> Tuner::geometriesFor(const Original &Aot,
                            L.Block, Aot.Multiprocessors);
 }
 
-/// Tells whether all are ready.
-bool Tuner::compileCandidates(const Original &Aot, const Launch &L) {
+/// Tells whether all are compiled. They are then loaded together, since each
+/// moment at which code is loaded leaves the GPU with nothing queued.
+bool Tuner::prepareCandidates(Original &Aot, const Launch &L) {
+  std::vector<size_t> Left;
+  std::unique_lock Lock(Mutex);
+  for (size_t Index = 0; Index != State.candidates().size(); ++Index)
+    if (!State.candidates()[Index].Dropped)
+      Left.push_back(Index);
+  Lock.unlock();
   bool Ready = true;
-  for (size_t Index = 0;; ++Index) {
-    std::unique_lock Lock(Mutex);
-    if (Index == State.candidates().size())
-      return Ready;
-    if (State.candidates()[Index].Dropped)
-      continue;
-    Lock.unlock();
+  for (size_t Index : Left)
     Ready &=
         variant(choicesOf(Index), Aot, L).compilation().result(OfCandidate) !=
         nullptr;
-  }
+  if (Ready && !LoadedAll.exchange(true))
+    for (size_t Index : Left)
+      if (planTrial(Index, Aot, L).Lacks == Awaiting::Code)
+        break;
+  return Ready;
 }
 
 Decision Tuner::planTrial(size_t Index, Original &Aot, const Launch &L) {
@@ -216,7 +221,7 @@ void Tuner::recordTrial(size_t Index, double Milliseconds, uint64_t Blocks) {
   UnsavedMs += Milliseconds;
   if (UnsavedMs >= SaveEveryMs) {
     UnsavedMs = 0;
-    save();
+    saveSoon();
   }
 }
 
@@ -269,7 +274,7 @@ void Tuner::update(const std::function<void(Trials &)> &Change) {
   Lock.unlock();
   Owner.Record.noteTuning(Stored.name(), std::move(Result));
   Settled.get([&] {
-    save();
+    saveSoon();
     if (Auto && Change)
       Auto->noteWinner({Stored.subject().Threads, Choices});
     return *Winner == Trials::AheadOfTime ? std::nullopt
@@ -278,7 +283,14 @@ void Tuner::update(const std::function<void(Trials &)> &Change) {
   DecidedHere = Change && Untuned.compilation().request().Persistent;
 }
 
+/// A file system may take milliseconds, which launches should not wait for.
+void Tuner::saveSoon() {
+  if (Unsaved && !(Owner.Mode.Background && runDetached([this] { save(); })))
+    save();
+}
+
 void Tuner::save() {
+  std::lock_guard OneAtATime(Saving);
   if (!Owner.Mode.Learn || !Untuned.compilation().request().Persistent ||
       !Unsaved.exchange(false))
     return;

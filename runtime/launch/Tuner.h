@@ -40,9 +40,10 @@ private:
                    CUfunction Function, bool Affordable);
   void propose(Original &Aot, const Launch &L, CUfunction Function);
   std::vector<Geometry> geometriesFor(const Original &Aot, const Launch &L);
-  bool compileCandidates(const Original &Aot, const Launch &L);
+  bool prepareCandidates(Original &Aot, const Launch &L);
   Decision planTrial(size_t Index, Original &Aot, const Launch &L);
   void recordTrial(size_t Index, double Milliseconds, uint64_t Blocks);
+  void saveSoon();
   Schedule choicesOf(size_t Index);
   Variant &variant(const Schedule &Choices, const Original &Aot,
                    const Launch &L);
@@ -54,6 +55,8 @@ private:
   AutoSelector *Auto;
   TuningRecord Stored;
   SettingSampler Sampler;
+  /// Makes the exit wait for a thread that is storing the trials.
+  std::mutex Saving;
   std::mutex Mutex;
   Trials State; ///< Under the mutex.
   /// By schedule, and by the grid that is known.
@@ -61,7 +64,7 @@ private:
       Builds;
   GeometryGrids Grids;
   std::atomic<double> UnsavedMs = 0;
-  std::atomic<bool> Unsaved, DecidedHere = false;
+  std::atomic<bool> Unsaved, DecidedHere = false, LoadedAll = false;
   /// The winner; nothing for the ahead-of-time kernel.
   Once<std::optional<Schedule>> Settled;
   std::atomic<Variant *> Won = nullptr; ///< Its build for the first grid.

@@ -22,6 +22,10 @@ constexpr double SampleErrorMs = 5;
 /// From here on, a run repays the loads of all the variants that a kernel with
 /// a few values of each fact may get.
 constexpr double SeveralVariantsMs = 16 * LoadMs / TypicalGain;
+/// A launch this short is mostly latency, which no variant removes. Programs
+/// have dozens of such kernels for their boundaries, and to read and write the
+/// records of each costs more than it gains in so little time.
+constexpr double ShortLaunchMs = 0.025, MinorMs = 5, MinorShare = 0.125;
 /// The share of the job's time that tuning may cost.
 constexpr double TuningShare = 0.02;
 /// The tuner needs about this many launches to decide.
@@ -114,6 +118,17 @@ double CostModel::launchMs() const {
   return std::max(Earlier->Total / Earlier->Launches, Earlier->OriginalLaunch);
 }
 
+double CostModel::expectedMs() const {
+  return std::max(soFar(), Earlier ? Earlier->Total : 0);
+}
+
+bool CostModel::isMinor(double LongestMs) const {
+  double Total = soFar();
+  return !Earlier && !InGraph && Kinds[0].Weight != 0 &&
+         Total < std::min(MinorMs, MinorShare * LongestMs) &&
+         Total < ShortLaunchMs * static_cast<double>(Launches);
+}
+
 bool CostModel::worthCompiling() const {
   if (Earlier || InGraph || Launches >= LoopLaunches)
     return true;
@@ -125,7 +140,7 @@ bool CostModel::worthCompiling() const {
 }
 
 bool CostModel::worthSeveralVariants() const {
-  return std::max(soFar(), Earlier ? Earlier->Total : 0) >= SeveralVariantsMs;
+  return expectedMs() >= SeveralVariantsMs;
 }
 
 bool CostModel::worthWaiting() const {
@@ -148,9 +163,8 @@ double CostModel::urgency() const {
 
 bool CostModel::affordsTrial(const TuningBudget &Budget,
                              double ProcessAgeMs) const {
-  return Budget.covers(
-      LoadMs + (TypicalGain * launchMs()),
-      std::max({ProcessAgeMs, soFar(), Earlier ? Earlier->Total : 0}));
+  return Budget.covers(LoadMs + (TypicalGain * launchMs()),
+                       std::max(ProcessAgeMs, expectedMs()));
 }
 
 bool CostModel::originalIsFaster() const {

@@ -58,6 +58,11 @@ public:
   uint64_t startTiming(bool Specialized);
   void addTime(bool Specialized, double Milliseconds, uint64_t Weight);
 
+  /// Whether it is a few short launches beside a kernel that takes \p
+  /// LongestMs. Such a kernel is worth neither a variant nor watching.
+  bool isMinor(double LongestMs) const;
+  /// This run's time so far, or an earlier run's if that was longer.
+  double expectedMs() const;
   bool worthCompiling() const;
   bool worthSeveralVariants() const;
   /// Whether the GPU had better stand idle for a compile than run the original.

@@ -1,8 +1,10 @@
 #include "support/Parallel.h"
 
+#include "support/Resources.h"
 #include "support/Signals.h"
 
 #include <future>
+#include <thread>
 
 namespace proteus {
 
@@ -23,6 +25,20 @@ void runInParallel(const std::vector<std::function<void()>> &Tasks,
   Work();
   for (std::future<void> &Other : Others)
     Other.get();
+}
+
+bool runDetached(std::function<void()> Task) try {
+  BlockedSignals Blocked;
+  std::thread([Task = std::move(Task)] {
+    try {
+      Task();
+    } catch (const std::bad_alloc &) {
+      warnOutOfMemory();
+    }
+  }).detach();
+  return true;
+} catch (const std::system_error &) {
+  return false;
 }
 
 } // namespace proteus

@@ -11,6 +11,10 @@ namespace proteus {
 void runInParallel(const std::vector<std::function<void()>> &Tasks,
                    size_t Threads);
 
+/// Runs \p Task on a thread that nobody waits for, and that takes no signals.
+/// False if no thread could be started.
+bool runDetached(std::function<void()> Task);
+
 } // namespace proteus
 
 #endif

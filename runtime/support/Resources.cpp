@@ -6,8 +6,10 @@
 
 #include <atomic>
 #include <climits>
+#include <fcntl.h>
 #include <filesystem>
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 namespace proteus {
@@ -116,6 +118,12 @@ std::optional<std::string_view> cureForShortage(std::string_view Message) {
     if (Message.ends_with(std::generic_category().message(Error)))
       return Cure;
   return std::nullopt;
+}
+
+void reserveDescriptors() {
+  constexpr int Highest = 255;
+  const Descriptor Any(eventfd(0, EFD_CLOEXEC));
+  const Descriptor High(fcntl(Any.get(), F_DUPFD_CLOEXEC, Highest));
 }
 
 void warnOutOfMemory() {

@@ -18,6 +18,11 @@ unsigned usableCores();
 /// descriptors, processes or memory. Otherwise, nothing.
 std::optional<std::string_view> cureForShortage(std::string_view Message);
 
+/// Makes room for the descriptors of background compiles. Once a process has
+/// threads, Linux stops each that opens a file for about 25 ms while it does
+/// so.
+void reserveDescriptors();
+
 /// Prints a warning, once, without allocating anything.
 void warnOutOfMemory();
 

@@ -40,6 +40,19 @@ void shortKernelsMustRunOften() {
   EXPECT(Costs.worthCompiling());
 }
 
+void shortKernelsBesideALongOneAreMinor() {
+  CostModel Costs({}, SmallKernel, Background);
+  EXPECT(!Costs.isMinor(100));
+  launch(Costs, 300, 0.01);
+  EXPECT(Costs.isMinor(100) && !Costs.isMinor(20));
+  launch(Costs, 300, 0.01);
+  EXPECT(!Costs.isMinor(100));
+
+  CostModel Longer({}, SmallKernel, Background);
+  launch(Longer, 20, 0.1);
+  EXPECT(!Longer.isMinor(100));
+}
+
 void aCompileMustBeRepaid() {
   auto Compiles = [](size_t Bytes, bool InBackground) {
     CostModel Costs({}, Bytes, InBackground);
@@ -109,6 +122,7 @@ void aSlowerVariantOfARareKernelIsDropped() {
 int main() {
   longKernelsAreHotSoon();
   shortKernelsMustRunOften();
+  shortKernelsBesideALongOneAreMinor();
   aCompileMustBeRepaid();
   aWarmKernelIsCompiledForTheNextRun();
   aLongLaunchWaitsForItsCompile();

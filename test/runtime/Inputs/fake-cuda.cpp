@@ -13,7 +13,7 @@ uint64_t AllocationSize = 16 << 20;
 /// How often the bounds of one were asked for.
 int BoundsQueries = 0;
 int Loads = 0;
-/// What every timed launch takes.
+/// What a launch takes that is made now.
 float LaunchMs = 1;
 /// Of the last launch through the driver, along x.
 unsigned LastGrid = 0, LastBlock = 0;
@@ -37,12 +37,13 @@ CUresult cuStreamQuery(CUstream) {
 CUresult cuEventQuery(CUevent) { return cuStreamQuery(nullptr); }
 
 CUresult cuEventCreate(CUevent *Event, unsigned) {
-  *Event = reinterpret_cast<CUevent>(new unsigned);
+  *Event = reinterpret_cast<CUevent>(new float);
   return CUDA_SUCCESS;
 }
 
 CUresult cuEventRecord(CUevent Event, CUstream) {
-  *reinterpret_cast<unsigned *>(Event) = LastGrid;
+  *reinterpret_cast<float *>(Event) =
+      LastGrid == FastGrid ? LaunchMs / 2 : LaunchMs;
   return CUDA_SUCCESS;
 }
 
@@ -62,8 +63,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction, void **,
 }
 
 CUresult cuEventElapsedTime(float *Milliseconds, CUevent, CUevent Stop) {
-  bool Fast = *reinterpret_cast<unsigned *>(Stop) == FastGrid;
-  *Milliseconds = Fast ? LaunchMs / 2 : LaunchMs;
+  *Milliseconds = *reinterpret_cast<float *>(Stop);
   return CUDA_SUCCESS;
 }
 
