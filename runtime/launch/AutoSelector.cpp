@@ -68,12 +68,15 @@ bool AutoSelector::isComplete(const Steady &Fixed) const {
   return Fixed == Steady{Values.watched()};
 }
 
-bool AutoSelector::isMinor() {
+bool AutoSelector::isLeftAlone() {
   return Owner.Source.Selected.Forced && !Owner.Mode.Observed &&
-         !hasSelected() && Costs.isMinor(LongestMs);
+         !hasSelected() && Costs.launchesUntilHot() != 0 &&
+         Costs.isMinor(LongestMs);
 }
 
-bool AutoSelector::worthKeeping() { return Costs.worthKeeping() && !isMinor(); }
+bool AutoSelector::worthKeeping() {
+  return Costs.worthKeeping() && !isLeftAlone();
+}
 
 bool AutoSelector::isNew(uint64_t Combination) {
   return Owner.Mode.Learn && !Combinations.contains(Combination) &&
@@ -161,7 +164,7 @@ uint64_t AutoSelector::sample(Decision &Chosen) {
 
 bool AutoSelector::affordsTrial() const {
   std::chrono::duration<double, std::milli> Age = Clock::now() - ProcessStart;
-  return Costs.affordsTrial(Budget, Age.count());
+  return !Costs.isMinor(LongestMs) && Costs.affordsTrial(Budget, Age.count());
 }
 
 void AutoSelector::spendOnTuning(double Milliseconds) {

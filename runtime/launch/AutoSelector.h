@@ -25,8 +25,8 @@ public:
   /// Whether all that is worth fixing is in \p Fixed.
   bool isComplete(const Steady &Fixed) const;
 
-  /// Whether the kernel is to be left alone for now.
-  bool isMinor();
+  /// Whether the kernel is, so far, worth neither a variant nor watching.
+  bool isLeftAlone();
 
   /// Whether the facts of a launch with these values are still to be given to
   /// remember(), so that the next run finds a variant for them.

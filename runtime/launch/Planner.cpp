@@ -133,10 +133,10 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
     Aot.Queue.collect(false);
 
   Steady Fixed;
-  bool Minor = false;
+  bool LeftAlone = false;
   auto Attempt = [&] {
-    Minor = Auto->isMinor();
-    if (Minor) {
+    LeftAlone = Auto->isLeftAlone();
+    if (LeftAlone) {
       Fixed = {0, false, false};
       return Decision::alwaysOriginal(Aot, L, reason::NotHot);
     }
@@ -164,11 +164,14 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
     Costs.noteRunning(Hold.runningMs());
 
   uint64_t Uses = L.InGraph ? 0 : Auto->sample(Chosen);
+  if (LeftAlone)
+    Uses = std::min(Uses, Costs.launchesUntilHot());
   Chosen.Lasting &= Uses != 0;
   if (Checks) {
     Checks->Uses = Uses;
     Checks->Costs = &Costs;
-    Checks->Recheck = Minor || Auto->isComplete(Fixed) ? nullptr : Auto.get();
+    Checks->Recheck =
+        LeftAlone || Auto->isComplete(Fixed) ? nullptr : Auto.get();
     Checks->Fixed = Fixed;
   }
   return Chosen;

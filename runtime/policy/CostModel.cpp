@@ -123,14 +123,19 @@ double CostModel::expectedMs() const {
 }
 
 bool CostModel::isMinor(double LongestMs) const {
-  double Total = soFar();
-  return !Earlier && !InGraph && Kinds[0].Weight != 0 &&
-         Total < std::min(MinorMs, MinorShare * LongestMs) &&
-         Total < ShortLaunchMs * static_cast<double>(Launches);
+  return expectedMs() != 0 &&
+         expectedMs() < std::min(MinorMs, MinorShare * LongestMs) &&
+         soFar() < ShortLaunchMs * static_cast<double>(Launches);
+}
+
+uint64_t CostModel::launchesUntilHot() const {
+  return Earlier || InGraph
+             ? 0
+             : LoopLaunches - std::min<uint64_t>(Launches, LoopLaunches);
 }
 
 bool CostModel::worthCompiling() const {
-  if (Earlier || InGraph || Launches >= LoopLaunches)
+  if (launchesUntilHot() == 0)
     return true;
   if (Launches < FewestLaunches && !worthWaiting())
     return false;
@@ -151,7 +156,7 @@ bool CostModel::worthWaiting() const {
 }
 
 bool CostModel::worthKeeping() const {
-  return Earlier || InGraph || Launches >= LoopLaunches ||
+  return launchesUntilHot() == 0 ||
          (TypicalGain * soFar() >= LoadMs &&
           (Launches >= FewestLaunches || soFar() >= SampleErrorMs));
 }

@@ -59,8 +59,10 @@ public:
   void addTime(bool Specialized, double Milliseconds, uint64_t Weight);
 
   /// Whether it is a few short launches beside a kernel that takes \p
-  /// LongestMs. Such a kernel is worth neither a variant nor watching.
+  /// LongestMs. Such a kernel is not worth tuning.
   bool isMinor(double LongestMs) const;
+  /// How many launches are left until even a minor kernel is worth a variant.
+  uint64_t launchesUntilHot() const;
   /// This run's time so far, or an earlier run's if that was longer.
   double expectedMs() const;
   bool worthCompiling() const;

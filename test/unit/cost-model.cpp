@@ -43,10 +43,11 @@ void shortKernelsMustRunOften() {
 void shortKernelsBesideALongOneAreMinor() {
   CostModel Costs({}, SmallKernel, Background);
   EXPECT(!Costs.isMinor(100));
-  launch(Costs, 300, 0.01);
+  launch(Costs, 150, 0.02);
   EXPECT(Costs.isMinor(100) && !Costs.isMinor(20));
-  launch(Costs, 300, 0.01);
-  EXPECT(!Costs.isMinor(100));
+  EXPECT(Costs.launchesUntilHot() == 50);
+  launch(Costs, 150, 0.02);
+  EXPECT(!Costs.isMinor(100) && Costs.launchesUntilHot() == 0);
 
   CostModel Longer({}, SmallKernel, Background);
   launch(Longer, 20, 0.1);
