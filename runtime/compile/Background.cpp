@@ -1,5 +1,6 @@
 #include "compile/Background.h"
 
+#include "cache/Pending.h"
 #include "format/Wire.h"
 #include "support/Files.h"
 #include "support/Install.h"
@@ -119,6 +120,7 @@ void Background::handOver() {
   for (auto [Priority, Job] : Unfinished)
     Left.Unfinished.push_back({Job->request().Request, Job->label()});
   Left.Threads = mostWorkers();
+  Left.Owner = cache::ownerName();
 
   Descriptor Input(memfd_create("proteus-leftovers", MFD_CLOEXEC));
   if (!writeAll(Input.get(), wire::encode(Left)))

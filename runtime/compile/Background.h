@@ -21,9 +21,10 @@ struct Leftovers {
   std::vector<LeftoverCompile> Unfinished;
   std::vector<PlannedCompiles> Planned;
   uint32_t Threads = 1;
+  std::string Owner; ///< The process that is ending.
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Unfinished, S.Planned, S.Threads);
+    Visit(S.Unfinished, S.Planned, S.Threads, S.Owner);
   }
 };
 

@@ -1,12 +1,14 @@
 // `proteus cache fill`: finishes the background compiles of a program that has
 // exited.
 
+#include "cache/Pending.h"
 #include "format/Wire.h"
 #include "program/ProcessServices.h"
 #include "support/Files.h"
 #include "support/Parallel.h"
 #include "tool/Command.h"
 
+#include <thread>
 #include <unistd.h>
 
 namespace proteus::tool {
@@ -15,6 +17,15 @@ namespace {
 /// No compile is begun after this, which bounds how long the job is outlived.
 constexpr std::chrono::seconds TimeLimit(30);
 
+/// The driver needs 0.1 s to end a CUDA process, and up to twice that while the
+/// cores are busy. So the compiles let it go first.
+void awaitEnd(std::string_view Owner) {
+  using namespace std::chrono_literals;
+  auto Deadline = std::chrono::steady_clock::now() + 500ms;
+  while (!cache::hasEnded(Owner) && std::chrono::steady_clock::now() < Deadline)
+    std::this_thread::sleep_for(5ms);
+}
+
 ExitStatus run(const Arguments &) {
   std::string Input =
       isatty(STDIN_FILENO) ? "" : readAll(STDIN_FILENO).value_or("");
@@ -22,6 +33,7 @@ ExitStatus run(const Arguments &) {
   if (!Left)
     return misuse("the input holds no compiles; only the runtime has a use for "
                   "this command");
+  awaitEnd(Left->Owner);
   Compiler &Builder = processServices().compiler();
   auto Deadline = std::chrono::steady_clock::now() + TimeLimit;
   std::atomic<ExitStatus> Outcome = Succeeded;
