@@ -1,6 +1,7 @@
 // Launches what Program and Linker made, from a program that nvcc builds.
 // REQUIRES: gpu
 // RUN: nvcc -std=c++17 -Werror all-warnings -I%prefix/include -I%S/../harness %s -o launch \
+// RUN:   %if cuda-12 %{ -DUNTRACKED_HEADERS %} \
 // RUN:   -L%prefix/lib -Xlinker -rpath=%prefix/lib -lproteus
 // RUN: echo 'extern "C" __global__ void fill(int *P, int V) { *P = V; }' > fill.cu
 // RUN: nvcc -arch=%arch -fatbin fill.cu
@@ -144,6 +145,12 @@ static void outlivesItsHandle() {
 
 // With a driver, NVRTC has a cache of its own, which must not hide the headers.
 static void tracksHeaders() {
+  // NVRTC 12 does not tell which headers it reads, so they prevent caching.
+#ifdef UNTRACKED_HEADERS
+  constexpr size_t Entries = 0;
+#else
+  constexpr size_t Entries = 1;
+#endif
   MemoryProgramCache Cache;
   Program Source("#include \"value.h\"\nextern \"C\" __global__ void k(int *P) "
                  "{ *P = VALUE; }",
@@ -154,7 +161,7 @@ static void tracksHeaders() {
     Source.compile(ObjectKind::Cubin, {}, Cache)
         .getKernel("k")
         .launch(1, 1, 0, nullptr, Out.address());
-    EXPECT(Out.read() == Value && Cache.size() == 1);
+    EXPECT(Out.read() == Value && Cache.size() == Entries);
   }
 }
 
