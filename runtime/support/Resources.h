@@ -19,8 +19,8 @@ unsigned usableCores();
 std::optional<std::string_view> cureForShortage(std::string_view Message);
 
 /// Makes room for the descriptors of background compiles. Once a process has
-/// threads, Linux stops each that opens a file for about 25 ms while it does
-/// so.
+/// threads, Linux waits for an RCU grace period whenever their table grows, and
+/// so does each thread that opens a file meanwhile.
 void reserveDescriptors();
 
 /// Prints a warning, once, without allocating anything.
