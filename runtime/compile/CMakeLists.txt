@@ -4,6 +4,7 @@ proteus_add_part(compile
     Background.cpp
     Compilation.cpp
     Compiler.cpp
+    ExternalCompiler.cpp
     Helper.cpp
     HelperProcess.cpp
     PassPlugins.cpp

@@ -1,5 +1,6 @@
 #include "compile/Compiler.h"
 
+#include "compile/ExternalCompiler.h"
 #include "format/Names.h"
 #include "format/Reasons.h"
 #include "format/Version.h"
@@ -26,12 +27,16 @@ std::string fileName(std::string_view Function) {
   return Name.empty() ? "function" : Name;
 }
 
+/// A source module has no ahead-of-time code to fall back on, so it gets more.
+std::chrono::seconds timeForModule(const Options &Opts) {
+  return std::max(std::chrono::seconds(Opts.CompileMaxSeconds),
+                  CompileLimits().CpuTime);
+}
+
 CompileLimits limitsFor(const CompileRequest &Request, const Options &Opts) {
-  const std::chrono::seconds Time(Opts.CompileMaxSeconds);
-  // A source module has no ahead-of-time code to fall back on.
   if (!Request.Source.empty())
-    return {std::max(Time, CompileLimits().CpuTime)};
-  return {Time, Opts.CompileMaxMemory};
+    return {timeForModule(Opts)};
+  return {std::chrono::seconds(Opts.CompileMaxSeconds), Opts.CompileMaxMemory};
 }
 
 Digest identityWithLimits(const Digest &Id, const Options &Opts) {
@@ -93,6 +98,14 @@ Expected<Build> Compiler::build(const CompileRequest &Request, EntryLabel Label,
   if (Persistent && !UseDisk)
     Cache.store(Id, *Entry);
   return unpack(*Entry, FromDisk, Id, Start);
+}
+
+Expected<ProgramOutput>
+Compiler::runExternal(const std::vector<std::string> &Command) {
+  Expected<ProgramOutput> Ran;
+  Helpers.takeTurn(
+      [&] { Ran = runExternalCompiler(Command, timeForModule(Opts)); });
+  return Ran;
 }
 
 std::optional<Build> Compiler::find(const CompileRequest &Request) {

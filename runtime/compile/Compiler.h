@@ -7,6 +7,7 @@
 #include "compile/Helper.h"
 #include "format/VariantKey.h"
 #include "support/Once.h"
+#include "support/Subprocess.h"
 #include "support/TimeTrace.h"
 #include "toolkit/Toolkit.h"
 
@@ -33,6 +34,9 @@ public:
 
   /// What build() gives if that needs no compile.
   std::optional<Build> find(const CompileRequest &Request);
+
+  /// Runs the Clang or nvcc of a source module, once a core is free.
+  Expected<ProgramOutput> runExternal(const std::vector<std::string> &Command);
 
 private:
   /// Listings come from compiling, so a hit would leave nothing to look at.

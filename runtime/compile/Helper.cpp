@@ -84,6 +84,11 @@ void HelperPool::noteStall(const std::string &Cause) {
   StallCause = {Cause};
 }
 
+void HelperPool::takeTurn(const std::function<void()> &Work) {
+  const CoreSlot Ours(*this);
+  Work();
+}
+
 Expected<CompileResult> HelperPool::run(const CompileJob &Job,
                                         const CompileLimits &Limits) {
   const std::string Message = wire::encode(wire::encode(Job));

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 
 namespace proteus {
@@ -34,6 +35,9 @@ public:
   /// to report, a Built.Declined.
   Expected<CompileResult> run(const CompileJob &Job,
                               const CompileLimits &Limits = {});
+
+  /// Calls \p Work, which runs another compiler, in the turn of a helper.
+  void takeTurn(const std::function<void()> &Work);
 
 private:
   class CoreSlot;

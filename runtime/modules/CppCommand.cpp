@@ -4,7 +4,6 @@
 #include "program/ProcessServices.h"
 #include "program/SourceText.h"
 #include "program/Throw.h"
-#include "support/Cancellation.h"
 #include "support/Files.h"
 #include "support/Install.h"
 #include "support/Subprocess.h"
@@ -141,7 +140,7 @@ Words nvccFlags(const CppSource &Source, const std::string &Arch,
 
 ProgramOutput run(const Words &Command, const std::string &Name) {
   processServices().log().debug(Name + ": " + join(Command, " "));
-  return orThrow(runProgram(Command));
+  return orThrow(processServices().compiler().runExternal(Command));
 }
 
 /// Any Clang can compile a module, but only one can load the plugin.
@@ -151,8 +150,7 @@ ProgramOutput runWithPlugin(const Words &Command, const Words &PluginFlags,
   append(Whole, PluginFlags);
   ProgramOutput First = run(Whole, Name);
   // "1 error generated" shows that Clang got as far as a mistake in the source.
-  if (First.Status == 0 || isCancelled() ||
-      contains(First.Output, "error generated") ||
+  if (First.Status == 0 || contains(First.Output, "error generated") ||
       contains(First.Output, "errors generated"))
     return First;
   ProgramOutput Second = run(Command, Name);

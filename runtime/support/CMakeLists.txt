@@ -3,6 +3,7 @@ proteus_add_part(support
     Digest.cpp
     Files.cpp
     Fork.cpp
+    InBetween.cpp
     Install.cpp
     Json.cpp
     Lifeline.cpp

@@ -1,40 +1,32 @@
 #include "support/Subprocess.h"
 
-#include "support/Cancellation.h"
 #include "support/Files.h"
 #include "support/Fork.h"
+#include "support/InBetween.h"
+#include "support/Lifeline.h"
 #include "support/Options.h"
-#include "support/Signals.h"
 #include "support/Text.h"
 
 #include <algorithm>
+#include <csignal>
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <functional>
 #include <gnu/lib-names.h>
-#include <linux/futex.h>
 #include <list>
 #include <poll.h>
-#include <sched.h>
 #include <spawn.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-// Sanitizers take clone for a fork, but leave this name of it alone.
-extern "C" int __clone(int (*Run)(void *), void *Stack, int Flags, void *Data,
-                       ...);
 
 namespace proteus {
 namespace {
 
 // Tools that follow an application's children, as compute-sanitizer and ncu do,
 // replace posix_spawn and waitpid, and hang on a child whose start they missed.
-// Ours are kept from them altogether.
+// Ours are kept from them altogether, here and in reap().
 
 decltype(&posix_spawn) findOwnSpawn() noexcept {
   void *Library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
@@ -45,11 +37,6 @@ decltype(&posix_spawn) findOwnSpawn() noexcept {
 /// Found at load: later, another thread may hold the loader's lock and be
 /// waiting for this one's compile.
 const auto OwnSpawn = findOwnSpawn();
-
-bool waitFor(pid_t Child, int *How) {
-  return TEMP_FAILURE_RETRY(syscall(SYS_wait4, Child, How, __WALL, nullptr)) >=
-         0;
-}
 
 std::vector<std::string> environmentWith(std::vector<std::string> Settings) {
   // Profilers and MPI tools that are preloaded are meant for the application.
@@ -136,22 +123,8 @@ private:
   posix_spawnattr_t Attributes{};
 };
 
-/// Reads \p Pipe to its end, which a cancellation brings about by killing the
-/// process group \p Group.
-std::string readUnlessCancelled(const Descriptor &Pipe, pid_t Group) {
-  constexpr int CheckMilliseconds = 20;
-  std::string Output;
-  for (std::array<char, 1024> Buffer{}; !isCancelled();) {
-    if (pollfd Wait{Pipe.get(), POLLIN, 0};
-        poll(&Wait, 1, CheckMilliseconds) <= 0)
-      continue;
-    ssize_t Got = read(Pipe.get(), Buffer.data(), Buffer.size());
-    if (Got <= 0)
-      return Output;
-    Output.append(Buffer.data(), Got);
-  }
-  kill(-Group, SIGKILL);
-  return Output;
+int exitStatus(int How) {
+  return WIFEXITED(How) ? WEXITSTATUS(How) : 128 + WTERMSIG(How);
 }
 
 Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments,
@@ -162,21 +135,17 @@ Expected<ProgramOutput> runAsChild(const std::vector<std::string> &Arguments,
   Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
 
   Files.insert(Files.begin(), {-1, WriteEnd.get(), WriteEnd.get()});
-  Expected<pid_t> Child =
-      Spawner(Files, CancellationFlag ? POSIX_SPAWN_SETPGROUP : 0)
-          .start(Arguments);
+  Expected<pid_t> Child = Spawner(Files).start(Arguments);
   if (!Child)
     return Child.failure();
   WriteEnd = Descriptor();
-  std::string Output = CancellationFlag ? readUnlessCancelled(ReadEnd, *Child)
-                                        : readAll(ReadEnd.get()).value_or("");
+  std::string Output = readAll(ReadEnd.get()).value_or("");
   ReadEnd = Descriptor();
 
   int How = 0;
-  if (!waitFor(*Child, &How))
+  if (reap(*Child, &How) < 0)
     return systemFailure("get the exit status of", Arguments[0]);
-  return ProgramOutput{WIFEXITED(How) ? WEXITSTATUS(How) : 128 + WTERMSIG(How),
-                       std::move(Output)};
+  return ProgramOutput{exitStatus(How), std::move(Output)};
 }
 
 /// Whether the kernel or a handler may take a child's exit status before we do.
@@ -186,116 +155,75 @@ bool childrenAreReaped() {
   return Action.sa_handler != SIG_DFL || (Action.sa_flags & SA_NOCLDWAIT);
 }
 
-constexpr size_t StackInBetween = size_t{256} << 10;
-
-/// Runs \p Work in a process in between, which has signal settings of its own.
-/// That one sends no SIGCHLD, so the application's waits do not see it. It
-/// borrows our memory while this thread is suspended, as after vfork.
-bool runInBetween(std::function<void()> Work) {
-  auto Run = [](void *Opaque) {
-    signal(SIGCHLD, SIG_DFL);
-    (*static_cast<std::function<void()> *>(Opaque))();
-    return 0;
-  };
-  std::vector<char> Stack(StackInBetween);
-  BlockedSignals Blocked;
-  pid_t Between =
-      __clone(Run, Stack.data() + Stack.size(), CLONE_VM | CLONE_VFORK, &Work);
-  if (Between > 0)
-    waitFor(Between, nullptr);
-  return Between > 0;
-}
-
-/// A process in between that stays, as the parent of what it has started, until
-/// that has ended. A child that has called exec is always seen by wait, so this
-/// one never does: it shares our memory, and runs on a stack in our heap.
-struct HiddenParent {
-  std::function<void()> Work;
-  std::vector<char> Stack = std::vector<char>(StackInBetween);
-  /// It borrows the thread-local variables of the thread that starts it, which
-  /// waits until it, or the kernel on its death, has cleared this futex.
-  std::atomic<int> Borrowing = 1;
-  pid_t Id = 0;
-};
-
-/// Ends the borrowing, and reaps children until there is none. That is done in
-/// assembly, because even errno and the stack protector are thread-local.
-[[noreturn]] void reapUntilChildless(std::atomic<int> &Borrowing) {
-  asm volatile(
-      R"(
-      movl $0, (%%rdi)
-      mov %[Wake], %%esi
-      mov $1, %%edx
-      mov %[Futex], %%eax
-      syscall
-    1:
-      mov $-1, %%rdi
-      xor %%esi, %%esi
-      mov %[AnyChild], %%edx
-      xor %%r10d, %%r10d
-      mov %[Wait], %%eax
-      syscall
-      cmp %[NoChild], %%rax
-      jne 1b
-      xor %%edi, %%edi
-      mov %[Exit], %%eax
-      syscall)"
-      :
-      : "D"(&Borrowing), [Wake] "i"(FUTEX_WAKE), [Futex] "i"(SYS_futex),
-        [AnyChild] "i"(__WALL), [Wait] "i"(SYS_wait4), [NoChild] "i"(-ECHILD),
-        [Exit] "i"(SYS_exit)
-      : "memory");
-  __builtin_unreachable();
-}
-
-int runAsHiddenParent(void *Opaque) {
-  auto &Self = *static_cast<HiddenParent *>(Opaque);
-  signal(SIGCHLD, SIG_DFL);
-  setsid();
-  prctl(PR_SET_NAME, "proteus-parent");
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  Self.Work();
-  // Its copies would keep the application's pipes and sockets open.
-  constexpr long CloseRange = 436; // Since Linux 5.9.
-  if (rlimit Limit{}; syscall(CloseRange, 0, ~0U, 0) != 0 &&
-                      getrlimit(RLIMIT_NOFILE, &Limit) == 0)
-    for (rlim_t Fd = 0; Fd != Limit.rlim_cur; ++Fd)
-      syscall(SYS_close, Fd);
-  reapUntilChildless(Self.Borrowing);
-}
-
-bool runInHiddenParent(std::function<void()> Work) {
-  std::list<HiddenParent> Made(1);
-  HiddenParent &Parent = Made.front();
-  Parent.Work = std::move(Work);
-  {
-    BlockedSignals Blocked;
-    const pid_t Id =
-        __clone(runAsHiddenParent, Parent.Stack.data() + Parent.Stack.size(),
-                CLONE_VM | CLONE_CHILD_CLEARTID, &Parent, nullptr, nullptr,
-                &Parent.Borrowing);
-    if (Id < 0)
-      return false;
-    while (Parent.Borrowing != 0)
-      syscall(SYS_futex, &Parent.Borrowing, FUTEX_WAIT, 1, nullptr);
-    Parent.Id = Id;
-  }
-
-  // A stack is freed only when its process is known to have ended.
-  auto Lock = lockRuntime();
-  static auto &Parents = *new std::list<HiddenParent>;
-  Parents.remove_if([](const HiddenParent &Earlier) {
-    return syscall(SYS_wait4, Earlier.Id, nullptr, __WCLONE | WNOHANG,
-                   nullptr) != 0;
-  });
-  Parents.splice(Parents.end(), Made);
-  return true;
-}
-
 bool adoptsOrphans() {
   int IsSubreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &IsSubreaper);
   return IsSubreaper != 0 || getpid() == 1;
+}
+
+/// A program that leads a session, and does not outlive this object.
+class SupervisedProgram {
+public:
+  SupervisedProgram() = default;
+  SupervisedProgram(const SupervisedProgram &) = delete;
+  SupervisedProgram &operator=(const SupervisedProgram &) = delete;
+  ~SupervisedProgram() {
+    if (Awaited == 0)
+      return;
+    if (Id != 0)
+      kill(-Id, SIGKILL);
+    reap(Awaited, nullptr);
+  }
+
+  Expected<pid_t> start(const std::vector<std::string> &Arguments, int Output) {
+    if (!Life.open())
+      return systemFailure("run", Arguments[0]);
+    const Spawner Starter({-1, Output, Output, Life.readEnd()},
+                          POSIX_SPAWN_SETSID);
+    Expected<pid_t> Started = 0;
+    auto Start = [&] {
+      Started = Starter.start(Arguments);
+      Id = Started ? *Started : 0;
+      Life.attach(Id);
+    };
+    if (!childrenAreReaped() && !adoptsOrphans()) {
+      Start();
+      Awaited = Id;
+    } else if (Parent.emplace().start(Start)) {
+      Awaited = Parent->id();
+    } else {
+      return systemFailure("run", Arguments[0]);
+    }
+    return Started;
+  }
+
+  /// Nothing while it runs.
+  std::optional<Expected<int>> status() {
+    int How = 0;
+    const pid_t Reaped = reap(Awaited, &How, WNOHANG);
+    if (Reaped == 0)
+      return std::nullopt;
+    Awaited = 0;
+    if (Parent ? !Parent->childStatus() : Reaped < 0)
+      return Failure{"its exit status is lost"};
+    return exitStatus(Parent ? *Parent->childStatus() : How);
+  }
+
+private:
+  Lifeline Life;
+  std::optional<HiddenParent> Parent;
+  pid_t Id = 0;
+  pid_t Awaited = 0; ///< Our child: the program or its parent.
+};
+
+/// Keeps a parent's stack until its process is known to have ended.
+void keepUntilEnded(std::list<HiddenParent> Made) {
+  auto Lock = lockRuntime();
+  static auto &Parents = *new std::list<HiddenParent>;
+  Parents.remove_if([](const HiddenParent &Earlier) {
+    return reap(Earlier.id(), nullptr, WNOHANG | __WCLONE) != 0;
+  });
+  Parents.splice(Parents.end(), Made);
 }
 
 } // namespace
@@ -327,6 +255,45 @@ Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments,
   return Result;
 }
 
+Expected<ProgramOutput> runSupervised(const std::vector<std::string> &Arguments,
+                                      const Supervisor &MayGoOn) {
+  int Ends[2];
+  if (pipe2(Ends, O_CLOEXEC) != 0)
+    return systemFailure("run", Arguments[0]);
+  Descriptor ReadEnd(Ends[0]), WriteEnd(Ends[1]);
+  SupervisedProgram Program;
+  const Expected<pid_t> Id = Program.start(Arguments, WriteEnd.get());
+  if (!Id)
+    return Id.failure();
+  WriteEnd = Descriptor();
+
+  // Its end follows that of its output at once, unless something is wrong.
+  constexpr int MillisecondsForOutput = 20, MillisecondsForEnd = 1;
+  std::string Output;
+  std::optional<Expected<int>> Ended;
+  for (std::array<char, 4096> Buffer{};;) {
+    if (!Ended)
+      Ended = Program.status();
+    if (const Status Verdict = Ended ? Status() : MayGoOn(*Id); !Verdict)
+      return Verdict.failure();
+    pollfd Wait{ReadEnd.get(), POLLIN, 0};
+    const int Patience = ReadEnd ? MillisecondsForOutput : MillisecondsForEnd;
+    const int Ready = poll(&Wait, 1, Ended ? 0 : Patience);
+    if (Ready == 0 && Ended)
+      break;
+    if (Ready <= 0)
+      continue;
+    if (ssize_t Got = read(Wait.fd, Buffer.data(), Buffer.size()); Got > 0)
+      Output.append(Buffer.data(), Got);
+    else
+      ReadEnd = Descriptor();
+  }
+  if (!*Ended)
+    return Failure{"cannot tell how " + Arguments[0] +
+                   " ended: " + Ended->message()};
+  return ProgramOutput{**Ended, std::move(Output)};
+}
+
 Expected<pid_t> startDetached(const std::vector<std::string> &Arguments,
                               const std::vector<int> &Streams,
                               std::vector<std::string> Settings) {
@@ -345,8 +312,13 @@ Expected<pid_t> startHidden(const std::vector<std::string> &Arguments,
     return startDetached(Arguments, Streams);
   Spawner Starter(Streams, POSIX_SPAWN_SETSID);
   Expected<pid_t> Started = 0;
-  if (!runInHiddenParent([&] { Started = Starter.start(Arguments); }))
+  std::list<HiddenParent> Made(1);
+  if (!Made.front().start([&] {
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+        Started = Starter.start(Arguments);
+      }))
     return systemFailure("run", Arguments[0]);
+  keepUntilEnded(std::move(Made));
   return Started;
 }
 

@@ -5,6 +5,7 @@
 
 #include "support/Expected.h"
 
+#include <functional>
 #include <string>
 #include <sys/types.h>
 #include <vector>
@@ -24,6 +25,15 @@ struct ProgramOutput {
 /// it gets only \p Files, as those from 3 on.
 Expected<ProgramOutput> runProgram(const std::vector<std::string> &Arguments,
                                    const std::vector<int> &Files = {});
+
+/// Is given a running program's id now and then. A failure ends the run.
+using Supervisor = std::function<Status(pid_t)>;
+
+/// The same from within an application. The program leads a session, which is
+/// killed when this call or this process ends. An application that handles
+/// SIGCHLD or adopts orphans does not see it.
+Expected<ProgramOutput> runSupervised(const std::vector<std::string> &Arguments,
+                                      const Supervisor &MayGoOn);
 
 /// Starts a program that is no child of ours, so that the application's wait
 /// and SIGCHLD never see it. \p Streams become its descriptors from 0 on, with

@@ -13,18 +13,33 @@
 
 using namespace proteus;
 
-static void testRunning() {
+static void testRunning(const auto &Run) {
   Expected<ProgramOutput> Ran =
-      runProgram({"sh", "-c", "echo \"$0\"; echo err >&2; exit 3", "a $b;"});
+      Run({"sh", "-c", "echo \"$0\"; echo err >&2; exit 3", "a $b;"});
   EXPECT(Ran && Ran->Status == 3 && Ran->Output == "a $b;\nerr\n");
-  Ran = runProgram({"sh", "-c", "kill -TERM $$"});
+  Ran = Run({"sh", "-c", "kill -TERM $$"});
   EXPECT(Ran && Ran->Status == 128 + SIGTERM);
-  Ran = runProgram({"head", "-c", "1000000", "/dev/zero"});
+  Ran = Run({"head", "-c", "1000000", "/dev/zero"});
   EXPECT(Ran && Ran->Output.size() == 1000000);
-  Ran = runProgram({"test", "-e", "/proc/self/fd/50"});
+  Ran = Run({"test", "-e", "/proc/self/fd/50"});
   EXPECT(Ran && Ran->Status == 1);
-  Ran = runProgram({"./absent"});
+  Ran = Run({"./absent"});
   EXPECT(!Ran && Ran.message().starts_with("cannot run ./absent: No such"));
+}
+
+static void testRunning() {
+  using Words = std::vector<std::string>;
+  testRunning([](const Words &Command) { return runProgram(Command); });
+  testRunning([](const Words &Command) {
+    return runSupervised(Command, [](pid_t) { return Status(); });
+  });
+
+  pid_t Seen = 0;
+  Expected<ProgramOutput> Ran = runSupervised({"sleep", "600"}, [&](pid_t Id) {
+    Seen = Id;
+    return Failure{"enough"};
+  });
+  EXPECT(!Ran && Ran.message() == "enough" && kill(Seen, 0) == -1);
 }
 
 static void testTemporaryFolder() {
