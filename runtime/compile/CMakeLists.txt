@@ -1,6 +1,7 @@
 proteus_add_part(compile
   USES support format toolkit cache report
   SOURCES
+    Activity.cpp
     Background.cpp
     Compilation.cpp
     Compiler.cpp

@@ -1,52 +1,32 @@
 #include "compile/ExternalCompiler.h"
 
+#include "compile/Activity.h"
 #include "support/Cancellation.h"
 #include "support/Resources.h"
-
-#include <algorithm>
 
 namespace proteus {
 namespace {
 
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-/// Reading /proc more often would take time from a short compile.
-constexpr auto CheckInterval = 250ms;
 /// A wrapper may be idle while it waits for a server, but not stopped.
-constexpr auto LongestStop = 5s;
+constexpr std::chrono::seconds LongestStop{5};
 
 } // namespace
 
 Expected<ProgramOutput>
 runExternalCompiler(const std::vector<std::string> &Command,
                     std::chrono::seconds LongestIdle) {
-  Clock::time_point LastCheck = Clock::now();
-  std::chrono::milliseconds LastSeen{};
-  Clock::duration Idle{}, Stopped{};
+  Activity Seen;
   auto MayGoOn = [&](pid_t Id) -> Status {
     if (isCancelled())
       return Failure{"the compile was interrupted"};
-    const Clock::time_point Now = Clock::now();
-    if (Now - LastCheck < CheckInterval)
-      return {};
-    // A longer gap means that the whole job was suspended.
-    const auto Step =
-        std::min<Clock::duration>(Now - std::exchange(LastCheck, Now), 1s);
-    const std::optional<ResourceUsage> Used = usageOfSession(Id);
-    const bool Works = !Used || Used->Busy ||
-                       std::exchange(LastSeen, Used->CpuTime) != Used->CpuTime;
-    Idle = Works ? 0s : Idle + Step;
-    Stopped = Works || !Used->Stopped ? 0s : Stopped + Step;
-    if (Stopped >= LongestStop)
+    Seen.update(Id);
+    if (Seen.Stopped >= LongestStop)
       return Failure{Command[0] + " has been stopped for " +
-                     std::to_string(LongestStop.count()) +
-                     " s; compile the module again"};
-    if (Idle >= LongestIdle)
+                     inSeconds(LongestStop) + "; compile the module again"};
+    if (Seen.Idle >= LongestIdle)
       return Failure{Command[0] + " has done nothing for " +
-                     std::to_string(LongestIdle.count()) +
-                     " s; if it needs longer, raise "
-                     "PROTEUS_COMPILE_MAX_SECONDS"};
+                     inSeconds(LongestIdle) +
+                     "; if it needs longer, raise PROTEUS_COMPILE_MAX_SECONDS"};
     return {};
   };
   Expected<ProgramOutput> Ran = runSupervised(Command, MayGoOn);

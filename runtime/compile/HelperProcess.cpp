@@ -4,6 +4,7 @@
 
 #include "compile/HelperProcess.h"
 
+#include "compile/Activity.h"
 #include "format/Reasons.h"
 #include "format/Wire.h"
 #include "support/Resources.h"
@@ -25,8 +26,6 @@ using Clock = std::chrono::steady_clock;
 using Outcome = HelperProcess::Outcome;
 using Reply = HelperProcess::Reply;
 
-/// LLVM allocates about 100 MB in this time at most.
-constexpr auto CheckInterval = 100ms;
 /// A compile waits for nothing but the CPU and the disk, so a helper that does
 /// neither for this long is stopped or stuck.
 constexpr auto LongestStall = 5s;
@@ -36,10 +35,6 @@ constexpr int MostCrowding = 10;
 /// Leaves time to load LLVM from a busy network file system.
 constexpr auto ShortestDeadline = 60s;
 constexpr uint32_t MaxAnswerBytes = 1U << 30;
-
-std::string inSeconds(Clock::duration Time) {
-  return std::to_string(Time / 1s) + " s";
-}
 
 Reply unanswered(Outcome Ended, std::string Cause,
                  std::string_view Reason = {}) {
@@ -54,20 +49,13 @@ class Watchdog {
 public:
   Watchdog(pid_t Helper, const CompileLimits &Limits)
       : Helper(Helper), Limits(Limits),
-        AtStart(usageOfSession(Helper).value_or(ResourceUsage()).CpuTime),
-        LastSeen(AtStart) {}
+        AtStart(usageOfSession(Helper).value_or(ResourceUsage()).CpuTime) {}
 
   /// Nothing while the helper may go on.
   std::optional<Reply> check() {
-    const Clock::time_point Now = Clock::now();
-    if (Now - LastCheck < CheckInterval)
+    if (!Seen.update(Helper))
       return std::nullopt;
-    // A longer gap means that the whole job was suspended.
-    const auto Step =
-        std::min<Clock::duration>(Now - std::exchange(LastCheck, Now), 1s);
-    Waited += Step;
-
-    if (std::optional<ResourceUsage> Used = usageOfSession(Helper)) {
+    if (const std::optional<ResourceUsage> &Used = Seen.Used) {
       if (Used->CpuTime - AtStart > Limits.CpuTime)
         return unanswered(Outcome::OverLimit,
                           "it takes more than " + inSeconds(Limits.CpuTime) +
@@ -80,17 +68,14 @@ public:
                               " to compile; select fewer values, or raise "
                               "PROTEUS_COMPILE_MAX_MEMORY",
                           reason::CompileTooLarge);
-      const bool Advanced =
-          std::exchange(LastSeen, Used->CpuTime) != Used->CpuTime;
-      Stalled = Advanced || Used->Busy ? 0s : Stalled + Step;
-      if (Stalled >= LongestStall)
+      if (Seen.Idle >= LongestStall)
         return noAnswer(Used->Stopped ? " has been stopped for "
                                       : " has done nothing for ",
                         LongestStall);
     }
     const auto Deadline = std::max<Clock::duration>(
         MostCrowding * Limits.CpuTime, ShortestDeadline);
-    if (Waited >= Deadline)
+    if (Seen.Waited >= Deadline)
       return noAnswer(" gave no answer in ", Deadline);
     return std::nullopt;
   }
@@ -103,9 +88,8 @@ private:
 
   pid_t Helper;
   CompileLimits Limits;
-  std::chrono::milliseconds AtStart, LastSeen;
-  Clock::time_point LastCheck = Clock::now();
-  Clock::duration Waited{}, Stalled{};
+  std::chrono::milliseconds AtStart;
+  Activity Seen;
 };
 
 /// Sends and receives what it can without waiting. False if the socket is
@@ -175,7 +159,7 @@ Reply HelperProcess::ask(std::string_view Message,
       return std::move(*GivenUp);
     pollfd Wait{Socket.get(),
                 static_cast<short>(Message.empty() ? POLLIN : POLLOUT), 0};
-    if (poll(&Wait, 1, CheckInterval.count()) <= 0)
+    if (poll(&Wait, 1, Activity::Interval.count()) <= 0)
       continue;
     if (!Socket.intact() || !transfer(Socket.get(), Message, Received))
       return died();
