@@ -12,6 +12,7 @@
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/Math.h"
 #include "compiler/transforms/Optimizer.h"
+#include "compiler/transforms/SlowPaths.h"
 #include "compiler/transforms/Unswitch.h"
 
 #include "llvm/ADT/SCCIterator.h"
@@ -100,7 +101,7 @@ void improveLate(Module &M, ModuleAnalysisManager &Analyses,
   relaxAtomics(M);
   runSteps({expandCopies, exposeConstants}, M, Analyses);
   runPipeline("function(early-cse)", M, Analyses, Builder);
-  runSteps({shareAddresses}, M, Analyses);
+  runSteps({shareAddresses, skipSlowPaths}, M, Analyses);
 }
 
 } // namespace

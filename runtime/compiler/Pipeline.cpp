@@ -12,6 +12,7 @@
 #include "compiler/transforms/BindGlobals.h"
 #include "compiler/transforms/Copies.h"
 #include "compiler/transforms/Divide.h"
+#include "compiler/transforms/EarlyLoads.h"
 #include "compiler/transforms/FiniteMath.h"
 #include "compiler/transforms/FoldSettings.h"
 #include "compiler/transforms/Guards.h"
@@ -25,6 +26,7 @@
 #include "compiler/transforms/Recursion.h"
 #include "compiler/transforms/RegroupThreads.h"
 #include "compiler/transforms/SharedArrays.h"
+#include "compiler/transforms/SlowPaths.h"
 #include "compiler/transforms/Specialization.h"
 #include "compiler/transforms/Specialize.h"
 #include "compiler/transforms/StrictMath.h"
@@ -161,9 +163,10 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"share-addresses", shareAllAddresses},
     {"loaded-pointers", onModule<placeLoadedPointers>},
     {"widen-accesses", widenAccesses},
+    {"early-loads", issueLoadsEarly},
     {"share-reciprocals", onEachFunction<shareReciprocals>},
-    {"expand-divisions", onEachFunction<expandDivisions>, Optimizing,
-     "optimize"},
+    {"expand-divisions", onEachFunction<expandDivisions>},
+    {"skip-slow-paths", onEachFunction<skipSlowPaths>, Optimizing, "optimize"},
 });
 
 constexpr auto HostPasses = std::to_array<Pass>({

@@ -48,8 +48,10 @@ inline constexpr auto SwitchablePasses = std::to_array<SwitchablePass>({
     {"share-addresses"},
     {"loaded-pointers"},
     {"widen-accesses"},
+    {"early-loads"},
     {"share-reciprocals"},
     {"expand-divisions"},
+    {"skip-slow-paths"},
     {RegisterLimitPass},
 });
 

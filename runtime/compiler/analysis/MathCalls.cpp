@@ -1,6 +1,7 @@
 #include "compiler/analysis/MathCalls.h"
 
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 
@@ -22,6 +23,15 @@ StringRef mathName(const Instruction &I) {
   return Call && isHeldMath(Call->getCalledFunction())
              ? mathName(*Call->getCalledFunction())
              : StringRef();
+}
+
+bool hasSlowPath(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  Intrinsic::ID Id = Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
+  return (I.getOpcode() == Instruction::FDiv || Id == Intrinsic::sqrt ||
+          Id == Intrinsic::nvvm_sqrt_rn_f || Id == Intrinsic::nvvm_sqrt_rn_d) &&
+         (I.getType()->isDoubleTy() ||
+          (I.getType()->isFloatTy() && !I.hasApproxFunc()));
 }
 
 uint64_t weight(const Instruction &I) {

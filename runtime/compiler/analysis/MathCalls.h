@@ -18,6 +18,10 @@ llvm::StringRef mathName(const llvm::Function &F);
 /// The same for the callee of \p I, if that is held.
 llvm::StringRef mathName(const llvm::Instruction &I);
 
+/// Whether \p I is an exact division or square root, which the GPU does with a
+/// branch to longer code for zeros and other extreme operands.
+bool hasSlowPath(const llvm::Instruction &I);
+
 /// About how many machine instructions \p I becomes, with math inlined.
 uint64_t weight(const llvm::Instruction &I);
 

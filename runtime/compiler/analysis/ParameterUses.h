@@ -10,8 +10,11 @@
 
 namespace proteus {
 
+/// The longest array of sizes, strides or the like that is worth knowing.
+inline constexpr unsigned MostDimensions = 8;
+
 enum class Importance : uint8_t {
-  Unread, ///< Or read only at an index that is not constant.
+  Unread, ///< Or read only as an element of a table.
   /// It is only added or multiplied into data, which costs nothing to leave
   /// open.
   Read,
@@ -28,6 +31,7 @@ public:
   Importance importance(const Slot &Place) const;
   /// The same question for \p Loads of a constant variable.
   bool areInfluential(llvm::SmallVector<const llvm::Value *> Loads) const;
+  bool areDivisors(llvm::SmallVector<const llvm::Value *> Loads) const;
 
 private:
   /// Of the bytes [Begin, End) of a struct parameter.
@@ -36,6 +40,8 @@ private:
     unsigned Param;
     int64_t Begin, End;
   };
+
+  void noteWalk(llvm::Instruction &I);
 
   llvm::Function &Kernel;
   llvm::DenseSet<const llvm::Value *> Uniform;

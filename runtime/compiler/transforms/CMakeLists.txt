@@ -9,6 +9,7 @@ proteus_add_compiler_part(transforms
     ConstantBank.cpp
     Copies.cpp
     Divide.cpp
+    EarlyLoads.cpp
     FiniteMath.cpp
     FoldSettings.cpp
     Guards.cpp
@@ -24,6 +25,7 @@ proteus_add_compiler_part(transforms
     Recursion.cpp
     RegroupThreads.cpp
     SharedArrays.cpp
+    SlowPaths.cpp
     Specialization.cpp
     Specialize.cpp
     StrictMath.cpp

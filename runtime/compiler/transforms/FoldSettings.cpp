@@ -18,11 +18,14 @@
 #include "compiler/transforms/CoarsenThreads.h"
 #include "compiler/transforms/Specialization.h"
 
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -62,6 +65,43 @@ std::optional<Reads> asRead(Instruction &I, const Variables &Bank) {
       {Bank.lookup(Variable), uint32_t(Offset), Bits / 8}, Variable, {Load}};
 }
 
+/// Whether \p L is a loop over dimensions or the like, in which each trip reads
+/// another number of \p Bank.
+bool walksThroughSettings(const Loop &L, ScalarEvolution &Evolution,
+                          const Variables &Bank) {
+  unsigned Trips = Evolution.getSmallConstantTripCount(&L);
+  if (Trips == 0 || Trips > MostDimensions || !L.isInnermost() ||
+      hasUnrollTransformation(&L) != TM_Unspecified)
+    return false;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (Value *Address = getLoadStorePointerOperand(&I);
+          Address && I.getType()->isIntegerTy() &&
+          !L.isLoopInvariant(Address) &&
+          Bank.contains(dyn_cast<GlobalVariable>(getUnderlyingObject(Address))))
+        return true;
+  return false;
+}
+
+/// A setting is read from one place, so such loops must be unrolled first.
+void exposeSettings(Specialization &S, const Variables &Bank) {
+  bool Marked = false;
+  S.Llvm.apply(S.Entry, [&](Function &F, FunctionAnalysisManager &Analyses) {
+    auto &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
+    for (Loop *L : Analyses.getResult<LoopAnalysis>(F).getLoopsInPreorder())
+      if (walksThroughSettings(*L, Evolution, Bank)) {
+        addStringMetadataToLoop(L, "llvm.loop.unroll.count",
+                                Evolution.getSmallConstantTripCount(L));
+        Marked = true;
+      }
+    return Marked;
+  });
+  if (!Marked)
+    return;
+  S.Llvm.run(S.Entry, "loop(loop-unroll-full)");
+  S.Llvm.simplify();
+}
+
 std::vector<Reads> findSettings(Function &Kernel, const Variables &Bank) {
   std::vector<Reads> Found;
   for (Instruction &I : instructions(Kernel)) {
@@ -80,8 +120,13 @@ std::vector<Reads> findSettings(Function &Kernel, const Variables &Bank) {
   erase_if(Found, [&](const Reads &R) {
     return !Uses.areInfluential(to_vector_of<const Value *>(R.Loads));
   });
-  if (Found.size() > MostSettings)
+  // A division has the most to gain.
+  if (Found.size() > MostSettings) {
+    std::ranges::partition(Found, [&](const Reads &R) {
+      return Uses.areDivisors(to_vector_of<const Value *>(R.Loads));
+    });
     Found.resize(MostSettings);
+  }
   return Found;
 }
 
@@ -138,6 +183,7 @@ void foldSettings(Specialization &S) {
   Variables Bank = findConstants(S);
   if (Bank.empty() || !all_of(instructions(S.Entry), canBeRepeated))
     return;
+  exposeSettings(S, Bank);
   std::vector<Reads> Guessed;
   for (Reads &R : findSettings(S.Entry, Bank)) {
     S.Built.Settings.push_back(R.Place);
