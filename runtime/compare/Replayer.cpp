@@ -206,7 +206,10 @@ bool GpuReplay::launch(const LaunchPlan &Plan, Role Part) {
   if (Part == Role::Program)
     Label.Replay = 0;
   const Recorder::Labelled Scope(Label);
-  return execute(Observed.Aot, Plan, Observed.Call);
+  // Its time would include the wait for the kernel before it.
+  LaunchPlan Alone = Plan;
+  Alone.MayStartEarly = false;
+  return execute(Observed.Aot, Alone, Observed.Call);
 }
 
 CUresult GpuReplay::waitForLaunch(Seconds Patience) {

@@ -265,6 +265,8 @@ Expected<CompileJob> makeJob(StringRef File) {
 void printSummary(const Payload &P, const CompileResult &Result) {
   outs() << "registers: " << Result.Built.Registers
          << "\nspill bytes: " << Result.Built.SpillBytes << "\n";
+  if (Result.Built.MayStartEarly)
+    outs() << "may start early\n";
   auto Bound = [](int64_t Offset) {
     return Offset == INT64_MIN || Offset == INT64_MAX ? "?" : itostr(Offset);
   };

@@ -4,6 +4,8 @@
 #include "compiler/Job.h"
 #include "compiler/Pipeline.h"
 #include "compiler/analysis/RegisterLimits.h"
+#include "compiler/analysis/Waits.h"
+#include "compiler/ptx/EarlyStart.h"
 #include "compiler/ptx/Registers.h"
 #include "compiler/transforms/Libdevice.h"
 #include "compiler/transforms/NarrowPointers.h"
@@ -85,6 +87,13 @@ RegisterPolicy registerPolicy(const Job &J, const Specialization &S) {
           .MovesRegisters = movesRegisters(S.IR)};
 }
 
+/// A kernel that may wait for others should not hold multiprocessors early, and
+/// copies of constants are made after the launch before it.
+bool shouldStartEarly(const Job &J, const Specialization &S) {
+  return S.Llvm.optimizing() && !isDisabled(J, EarlyStartPass) &&
+         !mayWait(S.IR) && S.Built.Copies.empty() && !gainsByReadOnlyLoads(S.Entry);
+}
+
 } // namespace
 
 Status compileKernelVariant(Job &J) {
@@ -104,9 +113,11 @@ Status compileKernelVariant(Job &J) {
 
   RegisterPolicy Policy = registerPolicy(J, S);
   std::vector<std::string> Flags = ptxasFlags(S);
+  bool Early = shouldStartEarly(J, S);
   Expected<std::string> Ptx = emitPtx(J, Passes);
   if (!Ptx)
     return Ptx.failure();
+  S.Built.MayStartEarly = Early && allowEarlyStart(*Ptx);
   // The choice of a register limit goes by the caller's block.
   Expected<Assembly> Assembled =
       S.Built.Block != Extent{}

@@ -189,7 +189,7 @@ constexpr auto HostPasses = std::to_array<Pass>({
 
 constexpr bool isPass(const SwitchablePass &Switch) {
   auto IsNamed = [&](const Pass &P) { return P.Name == Switch.Name; };
-  return Switch.Name == RegisterLimitPass ||
+  return Switch.Name == EarlyStartPass || Switch.Name == RegisterLimitPass ||
          std::ranges::any_of(KernelPasses, IsNamed) ||
          std::ranges::any_of(HostPasses, IsNamed);
 }

@@ -17,7 +17,8 @@ struct SwitchablePass {
   bool ForKernels = true;
 };
 
-/// The last step of a kernel, which works on PTX.
+/// The last steps of a kernel, which work on PTX.
+inline constexpr std::string_view EarlyStartPass = "start-early";
 inline constexpr std::string_view RegisterLimitPass = "limit-registers";
 
 /// In the order in which they run.
@@ -52,6 +53,7 @@ inline constexpr auto SwitchablePasses = std::to_array<SwitchablePass>({
     {"share-reciprocals"},
     {"expand-divisions"},
     {"skip-slow-paths"},
+    {EarlyStartPass},
     {RegisterLimitPass},
 });
 

@@ -203,6 +203,8 @@ struct Artifact {
   std::vector<Footprint> Footprints; ///< One for each PointerFact.
   std::vector<uint32_t> Influential; ///< Survey: indexes into Scalars.
   bool OnlyForSparse = false;        ///< It would be slow on a larger grid.
+  /// It begins by waiting for the kernel before it on its stream.
+  bool MayStartEarly = false;
   uint32_t Registers = 0;
   uint32_t SpillBytes = 0;
   /// How the code must be launched. Zero if that is as the caller says.
@@ -213,7 +215,7 @@ struct Artifact {
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.ConstantLoads,
-          S.Copies, S.Footprints, S.Influential, S.OnlyForSparse, S.Registers,
+          S.Copies, S.Footprints, S.Influential, S.OnlyForSparse, S.MayStartEarly, S.Registers,
           S.SpillBytes, S.Grid, S.Block, S.KeptShape, S.Threads, S.Settings);
   }
 };

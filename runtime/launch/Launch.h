@@ -34,6 +34,13 @@ struct Launch {
   bool mayChangeShape() const {
     return Attributes.empty() && !Cooperative && !InGraph;
   }
+  /// Whether the program lets it run beside the kernel before it.
+  bool isDependent() const {
+    return std::ranges::any_of(Attributes, [](const CUlaunchAttribute &A) {
+      return A.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+             A.value.programmaticStreamSerializationAllowed;
+    });
+  }
   /// Whether all its blocks must run at once.
   bool mustBeResident() const {
     return Cooperative ||

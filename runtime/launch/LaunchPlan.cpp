@@ -27,9 +27,14 @@ inline CUresult submit(const Driver &Cuda, const LaunchPlan &Plan,
   if (L.Cooperative)
     return Cuda.cuLaunchCooperativeKernel(Plan.Function, GX, GY, GZ, BX, BY, BZ,
                                           Shared, L.Stream, L.Args);
-  if (L.Attributes.empty())
+  if (L.Attributes.empty() && !Plan.MayStartEarly)
     return Cuda.cuLaunchKernel(Plan.Function, GX, GY, GZ, BX, BY, BZ, Shared,
                                L.Stream, L.Args, nullptr);
+  CUlaunchAttribute Early;
+  Early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  Early.value.programmaticStreamSerializationAllowed = 1;
+  std::span Attributes =
+      L.Attributes.empty() ? std::span<CUlaunchAttribute>(&Early, 1) : L.Attributes;
   CUlaunchConfig Config{GX,
                         GY,
                         GZ,
@@ -38,8 +43,8 @@ inline CUresult submit(const Driver &Cuda, const LaunchPlan &Plan,
                         BZ,
                         Shared,
                         L.Stream,
-                        L.Attributes.data(),
-                        static_cast<unsigned>(L.Attributes.size())};
+                        Attributes.data(),
+                        static_cast<unsigned>(Attributes.size())};
   return Cuda.cuLaunchKernelEx(&Config, Plan.Function, L.Args, nullptr);
 }
 

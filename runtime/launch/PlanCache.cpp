@@ -57,7 +57,8 @@ PlanCache::sameButForPointers(const Entry &Earlier, const Launch &L) const {
   return Earlier.Plan.Function && Earlier.Block == L.Block &&
          Earlier.Grid == L.Grid && Earlier.SharedBytes == L.SharedBytes &&
          (L.Attributes.empty() ||
-          (Earlier.Plan.Grid == L.Grid && Earlier.Plan.Block == L.Block)) &&
+          (Earlier.Plan.Grid == L.Grid && Earlier.Plan.Block == L.Block &&
+           !(Earlier.Plan.MayStartEarly && L.isDependent()))) &&
          Earlier.Changes == Aot.Preferences.Changes && hold(Earlier.Values, L);
 }
 

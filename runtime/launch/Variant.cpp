@@ -1,5 +1,6 @@
 #include "launch/Variant.h"
 
+#include "format/Passes.h"
 #include "format/Reasons.h"
 #include "launch/Context.h"
 #include "launch/Timeline.h"
@@ -24,6 +25,12 @@ Variant &Variant::edited(const std::function<void(CompileRequest &)> &Edit) {
 }
 
 Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
+  // Such a launch may be meant not to wait at all.
+  if (const Artifact *Built = L.isDependent() ? Job.result(Need.Compile) : nullptr;
+      Built && Built->MayStartEarly)
+    return edited([](CompileRequest &Request) {
+             Request.Options.DisabledPasses.emplace_back(EarlyStartPass);
+           }).plan(Aot, L, Need);
   std::optional<uint64_t> Stream = 0;
   if (Id.CopiedConstants != 0)
     Stream = Aot.streamAmongFew(L);
@@ -58,7 +65,8 @@ Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
                    Regrouped ? Here.Built->Grid : L.Grid,
                    Regrouped ? Here.Built->Block : L.Block,
                    Here.Copies,
-                   {}},
+                   {},
+                   Here.Built->MayStartEarly},
           .Lasting = Here.Copies.empty() && !UsesClusters,
           .Code = this};
 }

@@ -10,8 +10,8 @@
 
 // The copies of a strided access share one address.
 // RUN: %{variant} column --set N=1024 | FileCheck %s --check-prefix=COLUMN
-// COLUMN: ld.global.nc.b64 {{.*}}, {{\[}}[[BASE:%rd[0-9]+]]
-// COLUMN-COUNT-7: ld.global.nc.b64 {{.*}}, {{\[}}[[BASE]]{{[]+]}}
+// COLUMN: ld.global.b64 {{.*}}, {{\[}}[[BASE:%rd[0-9]+]]
+// COLUMN-COUNT-7: ld.global.b64 {{.*}}, {{\[}}[[BASE]]{{[]+]}}
 JIT(1) void column(int N, const double *In, double *Out) {
   int Column = blockIdx.x * blockDim.x + threadIdx.x;
   double Sum = 0;

@@ -2,7 +2,8 @@
 //
 // REQUIRES: cuda
 // RUN: %cuda -O2 -c %s -o object.o
-// DEFINE: %{variant} = %compiler --variant object.o --block 128 --arch sm_90 --function
+// DEFINE: %{variant} = %compiler --variant object.o --block 128 --arch sm_90 --disable start-early \
+// DEFINE:   --function
 
 #define JIT(...) __global__ __attribute__((annotate("jit", ##__VA_ARGS__)))
 

@@ -15,14 +15,14 @@
 ; RUN: %compiler --variant %s --function scale --set N=2048 --pointers apart --block 256 --grid 8 \
 ; RUN:   --geometry 128/4 --emit ptx | FileCheck %s --check-prefix=WIDE --implicit-check-not=bra
 ; WIDE: .maxntid 128
-; WIDE: ld.global.nc.v4
+; WIDE: ld.global{{(.nc)?}}.v4
 ; WIDE: st.global.v4
 ; RUN: %compiler --variant %s --function scale --pointers apart --block 256 --grid 8 \
 ; RUN:   --geometry 128/4 --emit ptx | FileCheck %s --check-prefix=WIDE
 ; RUN: %compiler --variant %s --function scale --set N=2048 --pointers apart --block 256 --grid 8 \
 ; RUN:   --geometry 128/2s --emit ptx | FileCheck %s --check-prefix=STRIDED
-; STRIDED:      ld.global.nc.b32 {{.*}}, [[[IN:%rd[0-9]+]]];
-; STRIDED-NEXT: ld.global.nc.b32 {{.*}}, [[[IN]]+512];
+; STRIDED:      ld.global.b32 {{.*}}, [[[IN:%rd[0-9]+]]];
+; STRIDED-NEXT: ld.global.b32 {{.*}}, [[[IN]]+512];
 ;
 ; RUN: %{regroup} --function scale --block 256 --geometry 32 2>&1 | FileCheck %s --check-prefix=OPEN
 ; RUN: %{regroup} --function scale --block 1024 --grid 2097152 --geometry 32 2>&1 | FileCheck %s --check-prefix=OPEN

@@ -17,6 +17,8 @@ int Loads = 0;
 float LaunchMs = 1;
 /// Of the last launch through the driver, along x.
 unsigned LastGrid = 0, LastBlock = 0;
+/// Whether that one was allowed to start before the kernel before it was done.
+bool LastWasEarly = false;
 /// A launch with this many blocks along x takes half as long.
 unsigned FastGrid = ~0U;
 /// While it is set, nothing that is queued finishes.
@@ -52,6 +54,7 @@ CUresult cuLaunchKernel(CUfunction, unsigned Grid, unsigned, unsigned,
                         void **, void **) {
   LastGrid = Grid;
   LastBlock = Block;
+  LastWasEarly = false;
   return CUDA_SUCCESS;
 }
 
@@ -59,6 +62,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction, void **,
                           void **) {
   LastGrid = Config->gridDimX;
   LastBlock = Config->blockDimX;
+  LastWasEarly = Config->numAttrs != 0 &&
+                 Config->attrs->id ==
+                     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   return CUDA_SUCCESS;
 }
 
