@@ -78,7 +78,7 @@ void Background::add(Compilation &Job, bool UseIdleCores) {
 
 Compilation *Background::next(Compilation *Finished) {
   auto Lock = lockRuntime();
-  std::erase(Running, Finished);
+  Ended += std::erase(Running, Finished);
   if (Waiting.empty()) {
     --Workers;
     return nullptr;

@@ -40,6 +40,9 @@ public:
 
   void add(Compilation &Job, bool UseIdleCores);
 
+  /// Counts the compiles that the workers have finished.
+  unsigned ended() const { return Ended; }
+
   /// Adds to what handOver() passes on, for a kernel that took \p GpuMs.
   void leave(PlannedCompiles Kernel, double GpuMs);
 
@@ -57,6 +60,7 @@ private:
   Log &Messages;
   const DiskCache &Cache;
   std::atomic<bool> UsesIdleCores = false;
+  std::atomic<unsigned> Ended = 0;
   // Under the runtime's lock.
   std::vector<Compilation *> Waiting, Running;
   std::multimap<double, PlannedCompiles, std::greater<>> Planned;

@@ -3,6 +3,7 @@
 #ifndef PROTEUS_LAUNCH_DECISION_H
 #define PROTEUS_LAUNCH_DECISION_H
 
+#include "format/Reasons.h"
 #include "launch/LaunchPlan.h"
 
 #include <functional>
@@ -20,7 +21,8 @@ enum class Awaiting : uint8_t { Nothing, Code, Trials };
 
 struct Decision {
   LaunchPlan Plan;
-  /// The plan also serves later launches that pass the same guards.
+  /// The plan also serves later launches that pass the same guards. If it lacks
+  /// something, that holds only until a compile ends or a launch is timed.
   bool Lasting = false;
   Awaiting Lacks = Awaiting::Nothing;
   TimeReceiver Timed = nullptr; ///< If set, the launch is to be timed.
@@ -36,7 +38,8 @@ struct Decision {
   }
   static Decision originalForNow(const Original &Aot, const Launch &L,
                                  std::string_view Reason) {
-    return {LaunchPlan::original(Aot, L, Reason), false, Awaiting::Code};
+    return {LaunchPlan::original(Aot, L, Reason), Reason != reason::GpuBusy,
+            Awaiting::Code};
   }
 };
 

@@ -99,6 +99,7 @@ PlanCache::matchWithOtherPointers(const Launch &L) {
     return false;
   Guards &Checks = Earlier->Checks;
   if (Checks.Uses-- == 0 || Earlier->SharedLimit != sharedLimit(L) ||
+      (Checks.Compiles && Checks.Compiles->ended() != Checks.CompilesEnded) ||
       (Checks.Recheck && Checks.Recheck->observe(L).Fixed != Checks.Fixed)) {
     Earlier->Plan.Function = nullptr;
     return false;

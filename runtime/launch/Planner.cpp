@@ -111,6 +111,8 @@ Decision Planner::decide(Original &Aot, const Launch &L, Guards *Checks) {
   Aot.Launched = true;
   // What a region holds is known only by reading it.
   Chosen.Lasting &= Selected.Regions.empty();
+  // Without a cost model, each launch must add to the priority of its compile.
+  Chosen.Lasting &= Auto || Chosen.Lacks == Awaiting::Nothing;
   return Chosen;
 }
 
@@ -132,6 +134,8 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
   if (Aot.UnfinishedTimed != 0 && !Auto->hasSelected())
     Aot.Queue.collect(false);
 
+  const Background &Compiles = Owner.Shared.background();
+  unsigned CompilesEnded = Compiles.ended();
   Steady Fixed;
   bool LeftAlone = false;
   auto Attempt = [&] {
@@ -140,16 +144,20 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
       Fixed = {0, false, false};
       return Decision::alwaysOriginal(Aot, L, reason::NotHot);
     }
-    Demand Need{{Costs.urgency(), Costs.worthWaiting()}};
+    double GpuMs = Costs.takeUndecidedMs();
+    Demand Need{.Compile = {Costs.urgency(GpuMs), Costs.worthWaiting()},
+                .GpuMs = GpuMs};
     Need.Patient = Need.Compile.Wait || !Owner.Mode.Background || !Aot.Launched;
     Fixed = Seen.Fixed;
     std::string_view TooEarly = Auto->select(Fixed, Need.Compile);
     if (TooEarly.empty())
       return decideFor(Aot, L, Fixed, Need, Checks);
     // What the user has selected does not wait to be found worth it.
-    Decision Early = Selected.Forced ? Decision::original(Aot, L, TooEarly)
-                                     : decideFor(Aot, L, Fixed, Need, Checks);
-    Early.Lasting = false;
+    Decision Early = Selected.Forced
+                         ? Decision::originalForNow(Aot, L, TooEarly)
+                         : decideFor(Aot, L, Fixed, Need, Checks);
+    // A change of any value is still to be noticed.
+    Fixed = Seen.Fixed;
     if (Early.Lacks == Awaiting::Nothing && !Early.Timed)
       Early.Lacks = Awaiting::Code;
     return Early;
@@ -164,12 +172,14 @@ Decision Planner::decideAutomatically(Original &Aot, const Launch &L,
     Costs.noteRunning(Hold.runningMs());
 
   uint64_t Uses = L.InGraph ? 0 : Auto->sample(Chosen);
-  if (LeftAlone)
-    Uses = std::min(Uses, Costs.launchesUntilHot());
+  if (uint64_t Left = Costs.launchesUntilHot(); Left && !Auto->hasSelected())
+    Uses = std::min(Uses, Left - 1);
   Chosen.Lasting &= Uses != 0;
   if (Checks) {
     Checks->Uses = Uses;
     Checks->Costs = &Costs;
+    Checks->Compiles = Chosen.Lacks == Awaiting::Nothing ? nullptr : &Compiles;
+    Checks->CompilesEnded = CompilesEnded;
     Checks->Recheck =
         LeftAlone || Auto->isComplete(Fixed) ? nullptr : Auto.get();
     Checks->Fixed = Fixed;

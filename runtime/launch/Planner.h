@@ -17,6 +17,9 @@ namespace proteus {
 struct Guards {
   uint64_t Uses = UINT64_MAX; ///< Launches that are left before one is timed.
   CostModel *Costs = nullptr; ///< If set, it counts the launches.
+  /// If set, a better plan awaits a compile, so no more may have ended there.
+  const Background *Compiles = nullptr;
+  unsigned CompilesEnded = 0;
   /// If set, a fact may yet become steady, so this must see the launches.
   AutoSelector *Recheck = nullptr;
   Steady Fixed;

@@ -68,11 +68,25 @@ Decision Tuner::decide(Original &Aot, const Launch &L, const Demand &Need) {
   bool Affordable = !Auto || Auto->affordsTrial();
   if (!Affordable && (OriginalLeads || !Auto->costs().originalSeemsFaster()))
     return Default;
-  Default.Lasting = false;
   Default.Lacks = Affordable ? Awaiting::Trials : Awaiting::Nothing;
-  if (!Sampler.advance(Aot, L, Default))
+  if (!Sampler.advance(Aot, L, Default) || !warmUp(Default, Need))
     return Default;
   return tryNext(Aot, L, std::move(Default), Function, Affordable);
+}
+
+/// Tells whether the variant has run for long enough to get rivals. If not,
+/// this launch counts towards that.
+bool Tuner::warmUp(Decision &Default, const Demand &Need) {
+  if (std::lock_guard Lock(Mutex); State.hot())
+    return true;
+  auto AddHeat = [this](double Milliseconds) {
+    update([&](Trials &T) { T.addHeat(std::max(Milliseconds, 0.0)); });
+  };
+  if (Auto)
+    AddHeat(Need.GpuMs);
+  else
+    Default.Timed = AddHeat;
+  return false;
 }
 
 Schedule Tuner::bestGuess() {
@@ -93,7 +107,7 @@ Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
     return Wanted;
   Decision Default = Untuned.plan(Aot, L, Need);
   if (Wanted.Lacks != Awaiting::Nothing) {
-    Default.Lasting = false;
+    Default.Lasting &= Wanted.Lasting;
     Default.Lacks = Wanted.Lacks;
   }
   return Default;
@@ -102,12 +116,6 @@ Decision Tuner::planUnder(const Schedule &Choices, Original &Aot,
 Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default,
                         CUfunction Function, bool Affordable) {
   std::unique_lock Lock(Mutex);
-  if (!State.hot()) {
-    Default.Timed = [this](double Milliseconds) {
-      update([&](Trials &T) { T.addHeat(std::max(Milliseconds, 0.0)); });
-    };
-    return Default;
-  }
   propose(Aot, L, Function);
   Lock.unlock();
   // Candidates take turns, so they all start together. A variant that is slower
@@ -118,6 +126,7 @@ Decision Tuner::tryNext(Original &Aot, const Launch &L, Decision Default,
   std::optional<size_t> Next =
       AllReady ? State.next() : State.nextWithoutCompile();
   Lock.unlock();
+  Default.Lasting &= !AllReady && !Next;
   if (!Next) {
     Aot.Queue.collect(AllReady);
     return Default;

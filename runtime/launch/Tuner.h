@@ -29,6 +29,7 @@ public:
   void save();
 
 private:
+  bool warmUp(Decision &Default, const Demand &Need);
   /// For the launches between trials.
   Schedule bestGuess();
   /// Plans the untuned variant while the one for \p Choices is not ready.

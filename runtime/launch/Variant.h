@@ -27,6 +27,8 @@ struct Demand {
   Urgency Compile;
   /// It would rather wait for a busy GPU than run the original. See Timeline.
   bool Patient = true;
+  /// By the cost model, the time of the launches that this decision stands for.
+  double GpuMs = 0;
 };
 
 class Variant {

@@ -161,9 +161,10 @@ bool CostModel::worthKeeping() const {
           (Launches >= FewestLaunches || soFar() >= SampleErrorMs));
 }
 
-double CostModel::urgency() const {
+double CostModel::takeUndecidedMs() {
+  uint64_t Now = Launches, Before = std::min(LastDecided.exchange(Now), Now);
   // A launch is never free, so of two unmeasured kernels the busier wins.
-  return std::max(launchMs(), 0.002) / GuessedCompileMs;
+  return std::max(launchMs(), 0.002) * static_cast<double>(Now - Before);
 }
 
 bool CostModel::affordsTrial(const TuningBudget &Budget,

@@ -71,8 +71,10 @@ public:
   bool worthWaiting() const;
   /// Whether the next run should start with a variant.
   bool worthKeeping() const;
-  /// The GPU time that a launch puts at stake for each unit of compile time.
-  double urgency() const;
+  /// The time of the launches since the last call, which took a kept plan.
+  double takeUndecidedMs();
+  /// What launches of \p GpuMs put at stake for each unit of compile time.
+  double urgency(double GpuMs) const { return GpuMs / GuessedCompileMs; }
   bool affordsTrial(const TuningBudget &Budget, double ProcessAgeMs) const;
   /// Whether whole runs showed a variant to be slower, in a kernel with too few
   /// launches for the tuner to find that out.
@@ -104,7 +106,7 @@ private:
   double launchMs() const;
   bool sameInput() const { return Earlier && Earlier->Input == Input; }
 
-  std::atomic<uint64_t> Launches = 0, LastTimed = 0;
+  std::atomic<uint64_t> Launches = 0, LastTimed = 0, LastDecided = 0;
   std::array<Samples, 2> Kinds; ///< The original's, then the variants'.
   std::atomic<bool> LastWasSpecialized = false, InGraph = false;
   std::atomic<double> RunningMs = 0, CompileMs = 0;

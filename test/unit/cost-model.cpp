@@ -100,6 +100,13 @@ void fewSamplesGiveTheTotal() {
   EXPECT(Costs.specializedLaunches() == 100000);
 }
 
+void launchesWithAKeptPlanCountOnce() {
+  CostModel Costs({}, SmallKernel, Background);
+  launch(Costs, 8, 0.25);
+  EXPECT(Costs.takeUndecidedMs() == 2);
+  EXPECT(Costs.takeUndecidedMs() == 0);
+}
+
 void tuningKeepsToItsBudget() {
   CostModel Costs({}, SmallKernel, Background);
   launch(Costs, 100, 10);
@@ -129,6 +136,7 @@ int main() {
   aLongLaunchWaitsForItsCompile();
   aLaunchCountsWhileItRuns();
   fewSamplesGiveTheTotal();
+  launchesWithAKeptPlanCountOnce();
   tuningKeepsToItsBudget();
   aSlowerVariantOfARareKernelIsDropped();
 }

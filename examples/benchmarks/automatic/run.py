@@ -5,6 +5,7 @@ Exits with 1 if a build failed or a result was wrong; a missed target is only sh
 """
 
 import argparse
+import ctypes
 import json
 import math
 import os
@@ -59,37 +60,58 @@ def build(options: argparse.Namespace) -> None:
             sys.exit("a build failed")
 
 
-def run(options: argparse.Namespace, kind: str, way: str, label: str) -> tuple[float, float]:
+def run(
+    options: argparse.Namespace, kind: str, way: str, label: str, scale: float
+) -> tuple[float, float]:
     """Gives the seconds from the start of the process to its end, and its checksum."""
+    cache = options.work / "caches" / f"{kind}-{way}"
+    if label == "cold":
+        shutil.rmtree(cache, ignore_errors=True)
     environment = {
         **os.environ,
         "KIND": kind,
         "CUDA_HOME": str(options.cuda),
-        "PROTEUS_CACHE_DIR": str(options.work / "caches" / f"{kind}-{way}"),
+        "PROTEUS_CACHE_DIR": str(cache),
         "PROTEUS_REPORT": str(options.work / "reports" / f"{kind}-{label}.json"),
     }
-    command = [options.work / f"{KINDS[kind]}-{way}", str(options.scale)]
+    command = [options.work / f"{KINDS[kind]}-{way}", str(scale)]
     start = time.perf_counter()
     output = subprocess.check_output(command, env=environment)
     return time.perf_counter() - start, float(output)
 
 
+def run_each(
+    options: argparse.Namespace, kind: str, labels: list[str], scale: float
+) -> dict[str, float]:
+    """Gives the seconds of each run. All must have the first one's checksum."""
+    runs = {
+        label: run(options, kind, label if label in WAYS else "automatic", label, scale)
+        for label in labels
+    }
+    wanted = runs[labels[0]][1]
+    for label, (_, checksum) in runs.items():
+        if not math.isclose(checksum, wanted, rel_tol=1e-3):
+            sys.exit(f"{kind}: the {label} run gave {checksum}, and the {labels[0]} run {wanted}")
+    return {label: seconds for label, (seconds, _) in runs.items()}
+
+
 def measure(options: argparse.Namespace, kind: str) -> dict[str, float]:
     # The first annotated run only fills its cache.
-    runs = {
-        label: run(options, kind, way, label)
-        for label, way in (
-            ("nvcc", "nvcc"),
-            ("annotated", "annotated"),
-            ("annotated", "annotated"),
-            ("cold", "automatic"),
-            ("second", "automatic"),
-        )
-    }
-    for label, (_, checksum) in runs.items():
-        if not math.isclose(checksum, runs["nvcc"][1], rel_tol=1e-3):
-            sys.exit(f"{kind}: the {label} run gave {checksum}, and nvcc's {runs['nvcc'][1]}")
-    return {label: seconds for label, (seconds, _) in runs.items()}
+    labels = ["nvcc", "annotated", "annotated", "cold", "second"]
+    times = run_each(options, kind, labels, options.scale)
+    # A cold run is held against annotations where those leave a second of launches.
+    launches = times["annotated"] - run_each(options, kind, ["nvcc"], 0)["nvcc"]
+    longer = times
+    if 0 < launches < 1 and kind != "one-launch":
+        longer = run_each(options, kind, ["annotated", "cold"], options.scale / launches)
+    return {**times, "cold_over_annotated": longer["annotated"] / longer["cold"]}
+
+
+def keep_gpu_awake() -> None:
+    """Without a context somewhere, the driver sets the GPU up anew for each process."""
+    driver = ctypes.CDLL("libcuda.so.1")
+    if driver.cuInit(0) or driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0):
+        sys.exit("CUDA does not start: run this on a machine with a GPU, or with --only build")
 
 
 def absolute(text: str) -> Path:
@@ -113,6 +135,7 @@ def main() -> None:
     if options.only == "build":
         return
 
+    keep_gpu_awake()
     shutil.rmtree(options.work / "caches", ignore_errors=True)
     (options.work / "caches").mkdir()
     print(f"{'':17} {'seconds':^31}   {'over nvcc':^14}   {'over annotated':^14}")
@@ -121,11 +144,10 @@ def main() -> None:
     results = {}
     for kind in options.kinds:
         times = results[kind] = measure(options, kind)
-        nvcc, annotated, cold, second = times.values()
+        nvcc, annotated, cold, second, cold_ratio = times.values()
         print(f"{kind:17} {nvcc:6.2f} {annotated:9.2f} {cold:6.2f} {second:7.2f}", end="")
-        for base in (nvcc, annotated):
-            print(f"   {base / cold:6.2f} {base / second:7.2f}", end="")
-        print(flush=True)
+        print(f"   {nvcc / cold:6.2f} {nvcc / second:7.2f}", end="")
+        print(f"   {cold_ratio:6.2f} {annotated / second:7.2f}", flush=True)
         (options.work / "results.json").write_text(json.dumps(results, indent=1) + "\n")
 
 

@@ -13,6 +13,8 @@ uint64_t AllocationSize = 16 << 20;
 /// How often the bounds of one were asked for.
 int BoundsQueries = 0;
 int Loads = 0;
+/// How often an event was recorded.
+int Records = 0;
 /// What a launch takes that is made now.
 float LaunchMs = 1;
 /// Of the last launch through the driver, along x.
@@ -44,6 +46,7 @@ CUresult cuEventCreate(CUevent *Event, unsigned) {
 }
 
 CUresult cuEventRecord(CUevent Event, CUstream) {
+  ++Records;
   *reinterpret_cast<float *>(Event) =
       LastGrid == FastGrid ? LaunchMs / 2 : LaunchMs;
   return CUDA_SUCCESS;
