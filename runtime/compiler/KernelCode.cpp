@@ -91,7 +91,8 @@ RegisterPolicy registerPolicy(const Job &J, const Specialization &S) {
 /// copies of constants are made after the launch before it.
 bool shouldStartEarly(const Job &J, const Specialization &S) {
   return S.Llvm.optimizing() && !isDisabled(J, EarlyStartPass) &&
-         !mayWait(S.IR) && S.Built.Copies.empty() && !gainsByReadOnlyLoads(S.Entry);
+         !mayWait(S.IR) && S.Built.Copies.empty() &&
+         !gainsByReadOnlyLoads(S.Entry);
 }
 
 } // namespace

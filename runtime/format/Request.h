@@ -215,8 +215,9 @@ struct Artifact {
 
   static void fields(auto &S, auto &Visit) {
     Visit(S.Declined, S.Warning, S.Object, S.Entry, S.Bound, S.ConstantLoads,
-          S.Copies, S.Footprints, S.Influential, S.OnlyForSparse, S.MayStartEarly, S.Registers,
-          S.SpillBytes, S.Grid, S.Block, S.KeptShape, S.Threads, S.Settings);
+          S.Copies, S.Footprints, S.Influential, S.OnlyForSparse,
+          S.MayStartEarly, S.Registers, S.SpillBytes, S.Grid, S.Block,
+          S.KeptShape, S.Threads, S.Settings);
   }
 };
 

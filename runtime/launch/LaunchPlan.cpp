@@ -33,8 +33,9 @@ inline CUresult submit(const Driver &Cuda, const LaunchPlan &Plan,
   CUlaunchAttribute Early;
   Early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   Early.value.programmaticStreamSerializationAllowed = 1;
-  std::span Attributes =
-      L.Attributes.empty() ? std::span<CUlaunchAttribute>(&Early, 1) : L.Attributes;
+  std::span Attributes = L.Attributes.empty()
+                             ? std::span<CUlaunchAttribute>(&Early, 1)
+                             : L.Attributes;
   CUlaunchConfig Config{GX,
                         GY,
                         GZ,

@@ -26,11 +26,13 @@ Variant &Variant::edited(const std::function<void(CompileRequest &)> &Edit) {
 
 Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
   // Such a launch may be meant not to wait at all.
-  if (const Artifact *Built = L.isDependent() ? Job.result(Need.Compile) : nullptr;
+  if (const Artifact *Built =
+          L.isDependent() ? Job.result(Need.Compile) : nullptr;
       Built && Built->MayStartEarly)
     return edited([](CompileRequest &Request) {
              Request.Options.DisabledPasses.emplace_back(EarlyStartPass);
-           }).plan(Aot, L, Need);
+           })
+        .plan(Aot, L, Need);
   std::optional<uint64_t> Stream = 0;
   if (Id.CopiedConstants != 0)
     Stream = Aot.streamAmongFew(L);

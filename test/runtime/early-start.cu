@@ -28,8 +28,8 @@ void launch(const char *What, void (*Kernel)(T *),
   cudaLaunchAttribute Given{};
   Given.id = Id;
   Given.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t Config{
-      dim3(1), dim3(32), 0, nullptr, &Given, Id != cudaLaunchAttributeIgnore};
+  cudaLaunchConfig_t Config{dim3(1), dim3(32), 0,
+                            nullptr, &Given,   Id != cudaLaunchAttributeIgnore};
   cudaLaunchKernelEx(&Config, Kernel, reinterpret_cast<T *>(1 << 24));
   printf("%s: early=%d loads=%d\n", What, LastWasEarly, Loads);
 }

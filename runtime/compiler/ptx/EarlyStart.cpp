@@ -31,16 +31,15 @@ namespace {
 /// their own, and the text does not show what an external function does. A
 /// kernel that has a wait of its own is launched as the program sees fit.
 constexpr std::array<StringLiteral, 7> Obstacles{
-    "tex.", "tld4.", "suld.", "ldu.", "cp.async.bulk", ".extern .func",
-    "griddepcontrol"};
+    "tex.",          "tld4.",         "suld.",         "ldu.",
+    "cp.async.bulk", ".extern .func", "griddepcontrol"};
 
 /// Inline PTX may have such loads too.
 bool isReadOnlyLoad(const Instruction &I) {
   if (const auto *Call = dyn_cast<CallBase>(&I))
-    return Call->isInlineAsm() &&
-           cast<InlineAsm>(Call->getCalledOperand())
-               ->getAsmString()
-               .contains(".nc");
+    return Call->isInlineAsm() && cast<InlineAsm>(Call->getCalledOperand())
+                                      ->getAsmString()
+                                      .contains(".nc");
   if (!isa<LoadInst>(I))
     return false;
   const auto *Param =

@@ -74,7 +74,8 @@ private:
     if (auto *Load = dyn_cast<LoadInst>(&I);
         Place && Load && Load->isSimple() && !isOnChip(*Load))
       move(*Load);
-    else if (!Place && (hasSlowPath(I) || (I.isTerminator() && I.getNumSuccessors() > 1)))
+    else if (!Place &&
+             (hasSlowPath(I) || (I.isTerminator() && I.getNumSuccessors() > 1)))
       Place = &I;
     else if (Place && !pass(I))
       startAfresh();
@@ -126,9 +127,10 @@ private:
       return true;
     const auto *Load = dyn_cast<LoadInst>(I);
     const auto *Call = dyn_cast<CallBase>(I);
-    bool IsFree = Load ? Load->isSimple() && isOnChip(*Load) && !isWritten(*Load)
-                       : isSafeToSpeculativelyExecute(I) && !hasSlowPath(*I) &&
-                             !(Call && Call->isConvergent());
+    bool IsFree = Load
+                      ? Load->isSimple() && isOnChip(*Load) && !isWritten(*Load)
+                      : isSafeToSpeculativelyExecute(I) && !hasSlowPath(*I) &&
+                            !(Call && Call->isConvergent());
     return IsFree && ++Steps <= LongestAddress &&
            all_of(I->operands(),
                   [&](Value *From) { return gather(From, Moving, Steps); }) &&

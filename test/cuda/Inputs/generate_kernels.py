@@ -46,6 +46,8 @@ class Generator:
             f"{target} += {left} ^ Sum;",
             f"Sum = Sum * 31 + {left};",
             f"if ({left} & 4) {target} = Sum;",
+            f"Sum += unsigned(Sum & 6 ? {left} / double(Sum & 6) : 1.0); {target} -= {right};",
+            f"{{ double Root = int({left}); Sum += unsigned(Root > 0 ? sqrt(Root) : 2); }}",
         ]
         wild = [
             f"accumulate(&{target}, {left});",
