@@ -26,13 +26,16 @@ Variant &Variant::edited(const std::function<void(CompileRequest &)> &Edit) {
 
 Decision Variant::plan(Original &Aot, const Launch &L, const Demand &Need) {
   // Such a launch may be meant not to wait at all.
-  if (const Artifact *Built =
-          L.isDependent() ? Job.result(Need.Compile) : nullptr;
-      Built && Built->MayStartEarly)
-    return edited([](CompileRequest &Request) {
-             Request.Options.DisabledPasses.emplace_back(EarlyStartPass);
-           })
-        .plan(Aot, L, Need);
+  if (L.isDependent()) {
+    const Artifact *Built = Job.result(Need.Compile);
+    if (!Built)
+      return Decision::originalForNow(Aot, L, reason::Pending);
+    auto LeaveOutWait = [](CompileRequest &Request) {
+      Request.Options.DisabledPasses.emplace_back(EarlyStartPass);
+    };
+    if (Built->MayStartEarly)
+      return edited(LeaveOutWait).plan(Aot, L, Need);
+  }
   std::optional<uint64_t> Stream = 0;
   if (Id.CopiedConstants != 0)
     Stream = Aot.streamAmongFew(L);

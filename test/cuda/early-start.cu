@@ -12,7 +12,8 @@
 
 #include <utility>
 
-constexpr int Blocks = 256, Threads = 256, Count = Blocks * Threads;
+/// These fill the GPU, so an early start must not keep children from running.
+constexpr int Blocks = 4096, Threads = 256, Count = Blocks * Threads;
 
 /// Each block reads what others wrote, and what it has itself read before.
 // CHECK: report: advance({{.*}} calls=[[CALLS:[0-9]+]] specialized=[[CALLS]]
@@ -30,8 +31,14 @@ __global__ void setLate(int Value, int *Cells) {
     Cells[At] = Value;
 }
 
-__global__ void setByChild(int Value, int *Cells) {
-  setLate<<<1, Threads>>>(Value, Cells);
+__global__ void setByChild(int Depth, int Value, int *Cells) {
+  dawdle();
+  if (Depth == 0)
+    setLate<<<1, Threads>>>(Value, Cells);
+  else if (Depth == 1)
+    setByChild<<<1, 1, 0, cudaStreamTailLaunch>>>(0, Value, Cells);
+  else
+    setByChild<<<1, 1, 0, cudaStreamFireAndForget>>>(Depth - 1, Value, Cells);
 }
 
 static int *In, *Out;
@@ -47,8 +54,10 @@ static int advanced(cudaStream_t Stream, int Steps = 1) {
 static void onOneStream(cudaStream_t Stream) {
   setLate<<<1, Threads, 0, Stream>>>(10, In);
   SAME(advanced(Stream, 5000), 5010);
-  setByChild<<<1, 1, 0, Stream>>>(20, In);
-  SAME(advanced(Stream), 21);
+  for (int Depth = 0; Depth != 3; ++Depth) {
+    setByChild<<<1, 1, 0, Stream>>>(Depth, 20 + 2 * Depth, In);
+    SAME(advanced(Stream), 21 + 2 * Depth);
+  }
 
   setLate<<<1, Threads, 0, Stream>>>(30, Out);
   OK(cudaMemcpyAsync(In, Out, Count * sizeof(int), cudaMemcpyDefault, Stream));

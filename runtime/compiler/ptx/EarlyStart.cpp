@@ -89,12 +89,12 @@ bool allowEarlyStart(std::string &Ptx) {
     return false;
   std::string Coherent;
   for (StringRef Piece : split(Text, ".nc")) {
-    // Elsewhere, it is part of a name.
+    // This may instead be part of a name, or a load in some unusual spelling.
     if (Piece.begin() != Text.begin() &&
         !StringRef(Coherent)
              .substr(Coherent.find_last_of(" \t\n;{") + 1)
              .starts_with("ld."))
-      Coherent += ".nc";
+      return false;
     Coherent += Piece;
   }
   Coherent.insert(Coherent.find("\n{", Coherent.find(".entry ")) + 2,

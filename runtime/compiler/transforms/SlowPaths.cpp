@@ -28,42 +28,54 @@ using namespace llvm;
 namespace proteus {
 namespace {
 
-/// Neighbouring selects with one condition, which were once a branch.
-using Choices = SmallVector<SelectInst *, 2>;
-/// What only one side of them needs, from the last instruction to the first.
+/// What only one side of a choice needs, from the last instruction to the
+/// first.
 using Arm = SmallSetVector<Instruction *, 8>;
+using Instructions = SmallPtrSet<const Instruction *, 16>;
+
+/// Neighbouring selects with one condition, which were once a branch.
+struct Choice {
+  SmallSetVector<Instruction *, 2> Selects;
+  Arm IfTrue, IfFalse;
+};
 
 constexpr unsigned WhenTrue = 1, WhenFalse = 2;
+/// LLVM takes the branch only from short code.
+constexpr size_t LongestArm = 16;
 
-Choices choicesUpTo(SelectInst &Last) {
-  Choices Group;
-  for (auto *Next = &Last;
-       Next && Next->getCondition() == Last.getCondition() &&
-       none_of(Next->users(), [&](User *U) { return is_contained(Group, U); });
-       Next = dyn_cast_or_null<SelectInst>(Next->getPrevNode()))
-    Group.insert(Group.begin(), Next);
-  return Group;
+Choice choiceFrom(SelectInst &First) {
+  Choice Found;
+  for (auto *Next = &First;
+       Next && Next->getCondition() == First.getCondition() &&
+       none_of(Next->operands(),
+               [&](Value *V) {
+                 return Found.Selects.contains(dyn_cast<Instruction>(V));
+               });
+       Next = dyn_cast<SelectInst>(Next->getNextNode()))
+    Found.Selects.insert(Next);
+  return Found;
 }
 
-/// Empty if it is not worth a branch.
-Arm findArm(const Choices &Group, unsigned Side) {
+/// Empty if it is not worth a branch. It has nothing that is \p Taken.
+Arm findArm(const Choice &Of, unsigned Side, const Instructions &Taken) {
   Arm Found;
   auto IsInArm = [&](const Use &U) {
     auto *User = cast<Instruction>(U.getUser());
     return Found.contains(User) ||
-           (is_contained(Group, User) && U.getOperandNo() == Side);
+           (Of.Selects.contains(User) && U.getOperandNo() == Side);
   };
   // By their places, so that each is looked at after all its users.
   auto Later = [](Instruction *A, Instruction *B) { return B->comesBefore(A); };
   std::set<Instruction *, decltype(Later)> Pending;
   auto Consider = [&](Value *V) {
     if (auto *I = dyn_cast<Instruction>(V);
-        I && I->getParent() == Group.front()->getParent())
+        I && I->getParent() == Of.Selects.front()->getParent() &&
+        !Taken.contains(I))
       Pending.insert(I);
   };
-  for (SelectInst *Choice : Group)
-    Consider(Choice->getOperand(Side));
-  while (!Pending.empty()) {
+  for (Instruction *Select : Of.Selects)
+    Consider(Select->getOperand(Side));
+  while (!Pending.empty() && Found.size() != LongestArm) {
     Instruction *I = Pending.extract(Pending.begin()).value();
     const auto *Call = dyn_cast<CallBase>(I);
     if (I->mayReadOrWriteMemory() || !isSafeToSpeculativelyExecute(I) ||
@@ -77,6 +89,24 @@ Arm findArm(const Choices &Group, unsigned Side) {
   while (!Found.empty() && !hasSlowPath(*Found.back()))
     Found.pop_back();
   return Found;
+}
+
+/// Each slow instruction gets at most one branch: that of its nearest select.
+void findChoices(BasicBlock &Block, SmallVectorImpl<Choice> &Found) {
+  Instructions Taken;
+  for (Instruction *I = &Block.front(); I; I = I->getNextNode()) {
+    auto *First = dyn_cast<SelectInst>(I);
+    if (!First || First->getCondition()->getType()->isVectorTy())
+      continue;
+    Choice Next = choiceFrom(*First);
+    I = Next.Selects.back();
+    Next.IfTrue = findArm(Next, WhenTrue, Taken);
+    Next.IfFalse = findArm(Next, WhenFalse, Taken);
+    if (Next.IfTrue.empty() && Next.IfFalse.empty())
+      continue;
+    Taken.insert_range(Next.Selects);
+    Found.push_back(std::move(Next));
+  }
 }
 
 /// The code generator would hoist \p Slow out of its block again. It cannot
@@ -98,47 +128,40 @@ void moveInto(BasicBlock &Block, const Arm &Moving) {
   }
 }
 
-bool branchAround(const Choices &Group) {
-  Arm IfTrue = findArm(Group, WhenTrue), IfFalse = findArm(Group, WhenFalse);
-  if (IfTrue.empty() && IfFalse.empty())
-    return false;
-  SelectInst *First = Group.front();
+void branchAround(const Choice &Made) {
+  Instruction *First = Made.Selects.front();
   BasicBlock *Before = First->getParent(), *Then = nullptr, *Else = nullptr;
   // A select hides a poison condition from code that ignores its result.
-  Value *Condition = IRBuilder<>(First).CreateFreeze(First->getCondition());
+  Value *Condition = IRBuilder<>(First).CreateFreeze(First->getOperand(0));
   SplitBlockAndInsertIfThenElse(Condition, First->getIterator(),
-                                IfTrue.empty() ? nullptr : &Then,
-                                IfFalse.empty() ? nullptr : &Else);
+                                Made.IfTrue.empty() ? nullptr : &Then,
+                                Made.IfFalse.empty() ? nullptr : &Else);
   if (Then)
-    moveInto(*Then, IfTrue);
+    moveInto(*Then, Made.IfTrue);
   if (Else)
-    moveInto(*Else, IfFalse);
-  for (SelectInst *Choice : Group) {
-    PHINode *Joined = IRBuilder<>(Choice).CreatePHI(Choice->getType(), 2);
-    Joined->addIncoming(Choice->getTrueValue(), Then ? Then : Before);
-    Joined->addIncoming(Choice->getFalseValue(), Else ? Else : Before);
-    Joined->takeName(Choice);
-    Choice->replaceAllUsesWith(Joined);
-    Choice->eraseFromParent();
+    moveInto(*Else, Made.IfFalse);
+  BasicBlock *Join = First->getParent();
+  for (Instruction *Select : reverse(Made.Selects)) {
+    PHINode *Joined = PHINode::Create(Select->getType(), 2, "", Join->begin());
+    Joined->addIncoming(Select->getOperand(WhenTrue), Then ? Then : Before);
+    Joined->addIncoming(Select->getOperand(WhenFalse), Else ? Else : Before);
+    Joined->takeName(Select);
+    Select->replaceAllUsesWith(Joined);
+    Select->eraseFromParent();
   }
-  return true;
 }
 
 } // namespace
 
 bool skipSlowPaths(Function &F, FunctionAnalysisManager &) {
-  SmallVector<WeakVH> Selects;
+  SmallVector<Choice, 0> Found;
   for (BasicBlock &Block : F)
     if (any_of(Block, hasSlowPath))
-      for (Instruction &I : Block)
-        if (isa<SelectInst>(I) && I.getOperand(0)->getType()->isIntegerTy(1))
-          Selects.emplace_back(&I);
-  // Backwards, so that a condition comes before those that are nested in it.
-  bool Changed = false;
-  for (Value *Next : reverse(Selects))
-    if (Next)
-      Changed |= branchAround(choicesUpTo(*cast<SelectInst>(Next)));
-  return Changed;
+      findChoices(Block, Found);
+  // Backwards, so that each split moves only a short tail.
+  for (const Choice &Next : reverse(Found))
+    branchAround(Next);
+  return !Found.empty();
 }
 
 } // namespace proteus

@@ -51,6 +51,19 @@ define ptx_kernel void @both(float %x, float %d, ptr %Out) {
   ret void
 }
 
+; Only the nearest condition becomes a branch.
+; CHECK-LABEL: @chain(
+; CHECK: fdiv
+; CHECK: %first = phi
+; CHECK-NEXT: %second = select
+define ptx_kernel void @chain(float %x, float %d, i1 %one, i1 %other, ptr %Out) {
+  %q = fdiv float %x, %d
+  %first = select i1 %one, float 1.0, float %q
+  %second = select i1 %other, float 2.0, float %first
+  store float %second, ptr %Out
+  ret void
+}
+
 ; These results are wanted anyway, or are cheap.
 ; CHECK-LABEL: @needed(
 ; CHECK-NOT: br

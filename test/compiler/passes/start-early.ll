@@ -16,7 +16,8 @@
 ; RUN: %{any} --arch sm_80 --emit ptx | FileCheck %s --check-prefix=LATE --implicit-check-not=griddep
 ; RUN: %{ptx} rows | FileCheck %s --check-prefix=LATE --implicit-check-not=griddep
 ; RUN: %{ptx} textured | FileCheck %s --check-prefix=LATE --implicit-check-not=griddep
-; LATE: ld.global.nc
+; RUN: %{ptx} spelled | FileCheck %s --check-prefix=LATE --implicit-check-not=griddep
+; LATE: ld.global{{ ?}}.nc
 ;
 ; RUN: %{ptx} dependent | FileCheck %s --check-prefix=OWN --implicit-check-not=griddep
 ; OWN: st.global
@@ -54,6 +55,12 @@ define ptx_kernel void @textured(ptr noalias readonly %In, ptr %Out, i64 %Textur
   %i = load i32, ptr %In
   %texel = call { float, float, float, float } @llvm.nvvm.tex.unified.1d.v4f32.s32(i64 %Texture, i32 %i)
   %x = extractvalue { float, float, float, float } %texel, 0
+  store float %x, ptr %Out
+  ret void
+}
+
+define ptx_kernel void @spelled(ptr %Out, i64 %Address) #0 {
+  %x = call float asm "ld.global .nc.f32 $0, [$1];", "=f,l"(i64 %Address) memory(none)
   store float %x, ptr %Out
   ret void
 }
