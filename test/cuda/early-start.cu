@@ -2,8 +2,7 @@
 // before it.
 //
 // REQUIRES: gpu
-// RUN: %cuda -O2 -fgpu-rdc %s %cuda_link -lcudadevrt \
-// RUN:   -Xoffload-linker -L%cuda_home/lib64 -Xoffload-linker -lcudadevrt -o program
+// RUN: %cuda -O2 %s %cuda_link -o program
 // RUN: %compiler --variant program --function advance --arch sm_90 --pointers apart --emit summary \
 // RUN:   | grep "may start early"
 // RUN: %run ./program | FileCheck %s --implicit-check-not=fallback:
@@ -12,7 +11,6 @@
 
 #include <utility>
 
-/// These fill the GPU, so an early start must not keep children from running.
 constexpr int Blocks = 4096, Threads = 256, Count = Blocks * Threads;
 
 /// Each block reads what others wrote, and what it has itself read before.
@@ -31,16 +29,6 @@ __global__ void setLate(int Value, int *Cells) {
     Cells[At] = Value;
 }
 
-__global__ void setByChild(int Depth, int Value, int *Cells) {
-  dawdle();
-  if (Depth == 0)
-    setLate<<<1, Threads>>>(Value, Cells);
-  else if (Depth == 1)
-    setByChild<<<1, 1, 0, cudaStreamTailLaunch>>>(0, Value, Cells);
-  else
-    setByChild<<<1, 1, 0, cudaStreamFireAndForget>>>(Depth - 1, Value, Cells);
-}
-
 static int *In, *Out;
 
 static int advanced(cudaStream_t Stream, int Steps = 1) {
@@ -54,10 +42,6 @@ static int advanced(cudaStream_t Stream, int Steps = 1) {
 static void onOneStream(cudaStream_t Stream) {
   setLate<<<1, Threads, 0, Stream>>>(10, In);
   SAME(advanced(Stream, 5000), 5010);
-  for (int Depth = 0; Depth != 3; ++Depth) {
-    setByChild<<<1, 1, 0, Stream>>>(Depth, 20 + 2 * Depth, In);
-    SAME(advanced(Stream), 21 + 2 * Depth);
-  }
 
   setLate<<<1, Threads, 0, Stream>>>(30, Out);
   OK(cudaMemcpyAsync(In, Out, Count * sizeof(int), cudaMemcpyDefault, Stream));

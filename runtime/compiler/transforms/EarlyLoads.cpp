@@ -131,7 +131,8 @@ private:
                       ? Load->isSimple() && isOnChip(*Load) && !isWritten(*Load)
                       : isSafeToSpeculativelyExecute(I) && !hasSlowPath(*I) &&
                             !(Call && Call->isConvergent());
-    return IsFree && ++Steps <= LongestAddress &&
+    ++Steps;
+    return IsFree && Steps <= LongestAddress &&
            all_of(I->operands(),
                   [&](Value *From) { return gather(From, Moving, Steps); }) &&
            Moving.insert(I);
