@@ -101,6 +101,24 @@ void refuseNvccBuiltins(Module &M) {
       M.getContext().emitError("Clang has no " + F.getName());
 }
 
+/// Clang launches from device code through cudaLaunchDevice, which rejects the
+/// tail and fire-and-forget streams at run time. nvcc uses its second version.
+void refuseLaunchesIntoStreams(Function &F) {
+  auto IsLaunch = [](const Value &Callee) {
+    return Callee.getName().contains("LaunchDevice") &&
+           !Callee.getName().contains("LaunchDeviceV2");
+  };
+  // The toolkit's own wrappers only pass the stream on.
+  if (!IsLaunch(F) && any_of(instructions(F), [&](const Instruction &I) {
+        const auto *Call = dyn_cast<CallBase>(&I);
+        return Call && IsLaunch(*Call->getCalledOperand()) &&
+               !Call->arg_empty() &&
+               !isa<ConstantPointerNull>(*std::prev(Call->arg_end()));
+      }))
+    F.getContext().emitError(
+        "Clang cannot launch from device code into every kind of stream");
+}
+
 /// Without -rdc, nvcc takes an extern variable for a definition. Clang's host
 /// code would look for it in another file, and the link would fail.
 void refuseExternVariables(Module &M) {
@@ -164,6 +182,8 @@ void finishNvccDeviceCode(Module &M) {
     refuseExternVariables(M);
   } else {
     refuseNvccBuiltins(M);
+    for (Function &F : M)
+      refuseLaunchesIntoStreams(F);
   }
   fixExternalKernels(M);
   movePayloadsToFile(M);
