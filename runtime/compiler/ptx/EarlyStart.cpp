@@ -14,13 +14,14 @@
 
 #include "compiler/ptx/EarlyStart.h"
 
+#include "compiler/analysis/Accesses.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 
@@ -50,12 +51,8 @@ bool isReadOnlyLoad(const Instruction &I) {
 }
 
 bool holdsBackLoads(const Instruction &I) {
-  if (const auto *Store = dyn_cast<StoreInst>(&I)) {
-    const Value *Object = getUnderlyingObject(Store->getPointerOperand(), 0);
-    return !isa<AllocaInst>(Object) &&
-           Object->getType()->getPointerAddressSpace() <=
-               NVPTXAS::ADDRESS_SPACE_GLOBAL;
-  }
+  if (const auto *Store = dyn_cast<StoreInst>(&I))
+    return !isOnChip(Store->getPointerOperand());
   return I.mayWriteToMemory() && !isAssumeLikeIntrinsic(&I);
 }
 

@@ -12,6 +12,7 @@
 
 #include "compiler/transforms/EarlyLoads.h"
 
+#include "compiler/analysis/Accesses.h"
 #include "compiler/analysis/MathCalls.h"
 #include "compiler/transforms/Specialization.h"
 
@@ -36,13 +37,12 @@ constexpr unsigned MostRegisters = 24, MostRegistersIfSparse = 64;
 /// These keep the time in step with the size of the kernel.
 constexpr unsigned MostWrites = 16, LongestAddress = 24;
 
-/// Whether \p Load reads a parameter, or local, shared or constant memory.
-bool isOnChip(const LoadInst &Load) {
-  const Value *Object = getUnderlyingObject(Load.getPointerOperand(), 0);
-  const auto *Param = dyn_cast<Argument>(Object);
-  return isa<AllocaInst>(Object) || (Param && Param->hasByValAttr()) ||
-         Object->getType()->getPointerAddressSpace() >
-             NVPTXAS::ADDRESS_SPACE_GLOBAL;
+/// Whether \p Load need not wait for device memory.
+bool isQuick(const LoadInst &Load) {
+  const Value *Address = Load.getPointerOperand();
+  return isOnChip(Address) ||
+         getUnderlyingObject(Address, 0)->getType()->getPointerAddressSpace() ==
+             NVPTXAS::ADDRESS_SPACE_CONST;
 }
 
 /// Walks along blocks that always run together.
@@ -72,7 +72,7 @@ private:
 
   void visit(Instruction &I) {
     if (auto *Load = dyn_cast<LoadInst>(&I);
-        Place && Load && Load->isSimple() && !isOnChip(*Load))
+        Place && Load && Load->isSimple() && !isQuick(*Load))
       move(*Load);
     else if (!Place &&
              (hasSlowPath(I) || (I.isTerminator() && I.getNumSuccessors() > 1)))
@@ -127,10 +127,9 @@ private:
       return true;
     const auto *Load = dyn_cast<LoadInst>(I);
     const auto *Call = dyn_cast<CallBase>(I);
-    bool IsFree = Load
-                      ? Load->isSimple() && isOnChip(*Load) && !isWritten(*Load)
-                      : isSafeToSpeculativelyExecute(I) && !hasSlowPath(*I) &&
-                            !(Call && Call->isConvergent());
+    bool IsFree = Load ? Load->isSimple() && isQuick(*Load) && !isWritten(*Load)
+                       : isSafeToSpeculativelyExecute(I) && !hasSlowPath(*I) &&
+                             !(Call && Call->isConvergent());
     ++Steps;
     return IsFree && Steps <= LongestAddress &&
            all_of(I->operands(),
