@@ -13,7 +13,7 @@ add_library(proteus_version STATIC ${CMAKE_CURRENT_BINARY_DIR}/Version.cpp)
 target_include_directories(proteus_version PRIVATE common)
 
 # The default of PROTEUS_BATCH, which the boundary and the runtime both read.
-set(batch_default 0)
+set(batch_default 1)
 
 include(cmake/Parts.cmake)
 foreach(folder IN ITEMS

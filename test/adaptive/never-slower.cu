@@ -21,6 +21,17 @@
 // Short launches whose block size keeps changing are left alone.
 // RUN: %run ./program sweep | grep -E 'launches too short to plan: calls=4[0-9]{3}'
 //
+// So are the shortest of all, until they get more threads or take longer.
+// RUN: rm -rf .proteus/tuned && %run ./program grows
+// RUN: rm -rf .proteus/tuned && %run ./program slows
+//
+// A variant that needs a larger stack would stall the context, so it never
+// runs.
+// RUN: %run ./program stack | grep 'variant needs more stack'
+//
+// While nothing finishes, timing takes few entries of the driver's queue.
+// RUN: rm -rf .proteus/tuned && %run ./program stuck
+//
 // A wait of the host that left the GPU idle later is noted for the next run.
 // RUN: rm -r .proteus/tuned
 // RUN: PROTEUS_REPORT=report.json ./program held
@@ -58,6 +69,7 @@
 
 extern "C" float LaunchMs, VariantFactor;
 extern "C" bool LastWasVariant, Blocked;
+extern "C" int Records, VariantStack;
 
 __global__ void step(int Count, float *Cells) {
   Cells[threadIdx.x % Count] += 1;
@@ -106,9 +118,27 @@ int main(int, char **Words) {
     VariantFactor = 2;
     EXPECT(variantsIn(1000) < 150);
   } else if (Case == "sweep") {
-    LaunchMs = 0.005F;
+    LaunchMs = 0.012F;
     for (unsigned Launch = 0; Launch != 5000; ++Launch)
       launch(1 + (Launch % 1000));
+  } else if (Case == "grows" || Case == "slows") {
+    LaunchMs = 0.005F;
+    VariantFactor = 0.5F;
+    EXPECT(variantsIn(Case == "grows" ? 5000 : 20) == 0 && Records < 40);
+    LaunchMs = 1;
+    int Variants = 0;
+    for (int Left = 300; Left != 0; --Left)
+      Variants += launch(Case == "grows" ? 1024 : 64);
+    EXPECT(Variants > 150);
+  } else if (Case == "stack") {
+    VariantStack = 1040;
+    EXPECT(variantsIn(50) == 0);
+  } else if (Case == "stuck") {
+    variantsIn(20);
+    Blocked = true;
+    Records = 0;
+    variantsIn(1000);
+    EXPECT(Records > 0 && Records <= 64);
   } else if (Case == "held") {
     Blocked = true;
     variantsIn(4);

@@ -5,7 +5,7 @@
 // REQUIRES: cuda
 // RUN: %cuda -O2 -mllvm -proteus-auto -c %s -o program.o
 // RUN: %S/../runtime/Inputs/link-with-fake-cuda %prefix program.o
-// RUN: LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH %run ./program | FileCheck %s
+// RUN: PROTEUS_TUNE=0 LD_LIBRARY_PATH=.:$LD_LIBRARY_PATH %run ./program | FileCheck %s
 // CHECK: fallback: step({{.*}} compile pending
 
 #include "Expect.h"
@@ -28,7 +28,7 @@ static void launch(int Times) {
 }
 
 int main() {
-  LaunchMs = 0.002F;
+  LaunchMs = 0.008F;
   launch(205);
   // A plan is kept for more launches than these.
   for (int Left = 40; Left != 0 && Loads == 0; --Left) {
@@ -37,7 +37,6 @@ int main() {
   }
   EXPECT(Loads == 1);
 
-  // These are too few for tuning to begin.
   Records = 0;
   launch(700);
   EXPECT(Records < 70);

@@ -45,10 +45,14 @@
 // RUN: echo 'int cuMemsetD8Async(void) { return 0; }' | %plain_cc -shared -x c - -o libfront.so
 // RUN: LD_PRELOAD=libfront.so says 'not batched: another library stands in' $RUN waits
 //
-// By default the gate is shut, also for a report, and nothing is said. Nor does
-// the runtime need the room for thread-local variables that a process may have
-// used up.
+// By default, batching is tried, and nothing is said if there was none.
 // RUN: unset PROTEUS_BATCH
+// RUN: batches $RUN sweep
+// RUN: $RUN waits >log.txt 2>&1 && not grep batched log.txt
+//
+// Without it the gate is shut, also for a report. Nor does the runtime need the
+// room for thread-local variables that a process may have used up.
+// RUN: export PROTEUS_BATCH=0
 // RUN: for report in '' report.json; do PROTEUS_REPORT=$report $RUN shut >log.txt 2>&1 && not grep batched log.txt || exit 1; done
 // RUN: llvm-readelf -d %prefix/lib/libproteus.so | not grep STATIC_TLS
 

@@ -10,7 +10,7 @@
 // RUN: %proteus cache list | not grep scale
 // COLD: last: original
 // COLD-NEXT: proteus: specialized 0 of 1 kernel, in 0 of 20 launches
-// COLD-NEXT: proteus: not specialized: scale (100% of the kernels' time): not hot enough
+// COLD-NEXT: proteus: not specialized: scale (100% of the kernels' time): launches too short to plan
 //
 // A hot one is, and the next run starts with its variant.
 // RUN: %proteus run -- ./program scale.fatbin 20 2>&1 | FileCheck %s --check-prefix=HOT

@@ -34,10 +34,32 @@ void longKernelsAreHotSoon() {
 
 void shortKernelsMustRunOften() {
   CostModel Costs({}, SmallKernel, Background);
-  EXPECT(launch(Costs, CostModel::LoopLaunches - 1, 0.002) < 32);
+  EXPECT(launch(Costs, CostModel::LoopLaunches - 1, 0.008) < 32);
   EXPECT(!Costs.worthCompiling() && !Costs.worthKeeping());
-  launch(Costs, 1, 0.002);
+  launch(Costs, 1, 0.008);
   EXPECT(Costs.worthCompiling());
+}
+
+void theShortestNeverRepayTheHostsWork() {
+  CostModel Costs({}, SmallKernel, Background);
+  launch(Costs, 10000, 0.006);
+  EXPECT(Costs.planningCostsMore());
+  EXPECT(!Costs.worthCompiling() && !Costs.worthKeeping());
+
+  // One long time may be a disturbance, but two are a new phase.
+  Costs.addTime(false, 1, 500);
+  EXPECT(Costs.planningCostsMore());
+  Costs.addTime(false, 1, 50);
+  EXPECT(!Costs.planningCostsMore() && Costs.worthCompiling());
+}
+
+void aVariantThatMakesAKernelShortStays() {
+  CostModel First({}, SmallKernel, Background);
+  launch(First, 10, 1);
+  launch(First, 1000, 0.005, /*Specialized=*/true);
+  CostModel Second(First.costs(), SmallKernel, Background);
+  launch(Second, 1000, 0.005, /*Specialized=*/true);
+  EXPECT(!First.planningCostsMore() && !Second.planningCostsMore());
 }
 
 void latencyIsNothingToGain() {
@@ -116,7 +138,7 @@ void shortLaunchesThatNeverRepeatAreNotPlanned() {
     }
     return Costs.planningCostsMore();
   };
-  EXPECT(CostsMore(0.006, 1) && !CostsMore(0.05, 1) && !CostsMore(0.006, 10));
+  EXPECT(CostsMore(0.01, 1) && !CostsMore(0.05, 1) && !CostsMore(0.01, 10));
 }
 
 void aSlowerVariantOfARareKernelIsDropped() {
@@ -139,6 +161,8 @@ void aSlowerVariantOfARareKernelIsDropped() {
 int main() {
   longKernelsAreHotSoon();
   shortKernelsMustRunOften();
+  theShortestNeverRepayTheHostsWork();
+  aVariantThatMakesAKernelShortStays();
   latencyIsNothingToGain();
   aCompileMustBeRepaid();
   aWarmKernelIsCompiledForTheNextRun();

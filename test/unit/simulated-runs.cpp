@@ -77,6 +77,9 @@ void whereNothingGainsLittleIsLost() {
   expect("a sweep that never repeats",
          {{{always(0.002), None, /*NeverRepeats=*/true}}, 100000, 1000},
          {0.98, 0.99, 0.99});
+  expect("a hundred kernels that the host bounds",
+         {std::vector<Kernel>(100, {always(0.001), None}), 3000},
+         {0.98, 0.99, 0.99});
   expect("a shared GPU",
          {.Kernels = {{always(1), None}}, .Steps = 1000, .Disturbed = 0.3},
          {0.97, 0.98, 0.98});

@@ -17,6 +17,8 @@ inline constexpr std::string_view CompileTooLong = "compile time limit reached";
 inline constexpr std::string_view CompileTooLarge =
     "compile memory limit reached";
 inline constexpr std::string_view LoadFailed = "loading failed";
+inline constexpr std::string_view NeedsStack = "variant needs more stack";
+inline constexpr std::string_view QueueFull = "too much queued to add a copy";
 inline constexpr std::string_view ArrayTooLarge = "array too large";
 inline constexpr std::string_view ArrayUnreadable = "array cannot be read";
 inline constexpr std::string_view LaunchRefused = "launch refused";

@@ -7,8 +7,8 @@
 namespace proteus {
 namespace {
 
-/// Half of the launches that the driver queues.
-constexpr uint64_t MostQueued = 512;
+/// A quarter of the launches that the driver queues.
+constexpr uint64_t MostQueued = 256;
 
 } // namespace
 

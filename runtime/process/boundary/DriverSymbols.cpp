@@ -53,13 +53,6 @@ DriverSymbols::DriverSymbols()
   Symbols = {First, Count};
 }
 
-bool DriverSymbols::isStarted() const {
-  auto *GetCurrent =
-      reinterpret_cast<int (*)(void **)>(findSymbol(Handle, "cuCtxGetCurrent"));
-  void *Context = nullptr;
-  return GetCurrent && GetCurrent(&Context) == 0;
-}
-
 void *DriverSymbols::targetOf(const Elf64_Sym &Symbol) const {
   return ELF64_ST_TYPE(Symbol.st_info) == STT_FUNC &&
                  Symbol.st_shndx != SHN_UNDEF &&

@@ -16,7 +16,6 @@ public:
   DriverSymbols();
 
   bool exists() const { return Handle != nullptr; }
-  bool isStarted() const;
   AddressRange range() const { return rangeOf(Symbols.data()); }
 
   void forEach(void (*Visit)(const char *Symbol, void *Target)) const;

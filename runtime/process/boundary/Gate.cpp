@@ -181,7 +181,7 @@ bool hasTool() {
 }
 
 void open(GateUse Wanted, const DriverSymbols &Driver) {
-  if (Driver.isStarted())
+  if (hasDriverStarted())
     return noteLeak(
         "the driver had started before Proteus came into the process");
   OfDriver = Driver.range();

@@ -89,6 +89,22 @@ void *findSymbolIn(const char *Library, const char *Name) {
   return Found;
 }
 
+bool hasDriverStarted() {
+  auto *LibcDlopen = reinterpret_cast<decltype(&dlopen)>(
+      dlvsym(RTLD_DEFAULT, "dlopen", "GLIBC_2.2.5"));
+  void *Driver = LibcDlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!Driver) {
+    dlerror();
+    return false;
+  }
+  auto *GetCurrent =
+      reinterpret_cast<int (*)(void **)>(findSymbol(Driver, "cuCtxGetCurrent"));
+  void *Context = nullptr;
+  const bool Started = GetCurrent && GetCurrent(&Context) == 0;
+  dlclose(Driver);
+  return Started;
+}
+
 const char *pathOf(const void *Address) { return locate(Address).Path; }
 AddressRange rangeOf(const void *Address) { return locate(Address).Whole; }
 

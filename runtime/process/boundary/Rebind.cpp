@@ -34,9 +34,7 @@ class DriverAddresses {
 public:
   /// Empty unless the driver has been started.
   DriverAddresses() {
-    auto *GetCurrent =
-        reinterpret_cast<int (*)(void **)>(findInDriver("cuCtxGetCurrent"));
-    if (void *Context = nullptr; !GetCurrent || GetCurrent(&Context) != 0)
+    if (!hasDriverStarted())
       return;
     auto *Ask =
         reinterpret_cast<int (*)(const char *, void **, int, uint64_t, void *)>(

@@ -43,6 +43,15 @@ findLoaded(const std::vector<AnnotatedKernel::Source> &Sources,
   return nullptr;
 }
 
+/// Turns to the original if the copies of \p Chosen have no room in the queue.
+void limitCopies(Original &Aot, const Launch &L, Decision &Chosen) {
+  if (Aot.Queue.admitCopies(Aot, L, Chosen.Plan.Copies.size()))
+    return;
+  if (Chosen.Timed)
+    Chosen.Timed(-1);
+  Chosen = Decision::original(Aot, L, reason::QueueFull);
+}
+
 } // namespace
 
 AnnotatedKernel::AnnotatedKernel(Services &Shared, std::vector<Source> Sources,
@@ -144,7 +153,7 @@ AnnotatedKernel::Binding AnnotatedKernel::makeBinding(Original &Aot) {
 
 [[gnu::hot]] bool AnnotatedKernel::launch(const Launch &L) {
   Binding *Bound = Shared.enabled() ? bound() : nullptr;
-  if (Bound && Bound->Recent && Bound->Recent->rests()) {
+  if (Bound && Bound->Recent && Bound->Recent->rests(L)) {
     Described.peek()->Record->countFallback(reason::TooShort);
     return false;
   }
@@ -213,6 +222,8 @@ bool AnnotatedKernel::run(Binding &Bound, const Launch &L) {
   Original &Aot = *Bound.Aot;
   const Description &Kernel = *Described.peek();
   bool Executed = false;
+  if (!Chosen.Plan.Copies.empty() && !Kernel.Mode.Observed)
+    onSlowPath([&] { limitCopies(Aot, L, Chosen); });
   if (Kernel.Mode.Observed)
     Executed = onSlowPath([&] {
       return launchObserver()->observe(

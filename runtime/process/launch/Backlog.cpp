@@ -165,6 +165,8 @@ inline bool Backlog::enter() {
     return;
   IsFirst = Owner->enter();
   Own->Queued.add(Kind);
+  if (Kind != Ending::Sure)
+    ++Owner->Doubts;
 
   Last = &Own->Last;
   if (Stream == CU_STREAM_PER_THREAD) {

@@ -120,6 +120,9 @@ public:
     Outlook Found = Outlook::OwnUnknown;
   };
 
+  /// How often work has been queued that is not sure to end.
+  uint64_t doubts() const { return Doubts; }
+
   /// Has \p Load run at the next safe moment. \p Id tells loads apart.
   void defer(const void *Id, std::function<void()> Load);
 
@@ -166,6 +169,7 @@ private:
   std::atomic<bool> FirstSubmitting = false;
   std::atomic<unsigned> Submitting = 0;
   std::atomic<bool> Paused = false;
+  std::atomic<uint64_t> Doubts = 0;
   Lane Default;
   std::mutex Pausing;
 

@@ -47,6 +47,8 @@ struct Launch {
   }
   uint64_t threads() const { return uint64_t{Block[0]} * Block[1] * Block[2]; }
   uint64_t blocks() const { return uint64_t{Grid[0]} * Grid[1] * Grid[2]; }
+  uint64_t size() const { return blocks() * threads(); }
+
   /// Attributes, a graph node's too, may speak of its blocks.
   bool mayChangeShape() const {
     return Attributes.empty() && !Cooperative && !InGraph;

@@ -27,12 +27,15 @@ Action LaunchActor::decide() {
   Now.Mode = Mode;
   Now.Costs = Costs;
   Now.CanTime = !L.InGraph && Aot.canTime(L);
+  Now.Size = L.size();
   Now.CanHold = !L.InGraph;
   Now.IsFirst = !Aot.Launched || Opts.AsyncTestBlocking;
   // Outside automatic mode, the user has asked for all that is done.
   Budget Unused;
   const Action Made =
       proteus::decide(*this, Now, Costs ? processBudget() : Unused);
+  if (Made.What == Action::Time && Costs)
+    Costs->noteTimedSize(Now.Size);
   // The GPU may have run dry while the host made up for an earlier hold. Right
   // after a hold, an idle GPU tells nothing of what that will cost.
   if (Made.What == Action::Time && Aot.UnfinishedTimed == 0 && !Hold.hasHeld())
@@ -41,6 +44,7 @@ Action LaunchActor::decide() {
 }
 
 void LaunchActor::look(Situation &Now) {
+  Now.HasRoomToTime = Aot.Queue.hasRoom();
   describe(Now);
   Now.Queued = Aot.UnfinishedTimed;
   bool AnyMissing = Now.Analysis == Stage::Missing;

@@ -57,6 +57,15 @@ bool Original::accepts(const Launch &L) const {
   return L.blocks() <= static_cast<uint64_t>(Resident) * Multiprocessors;
 }
 
+bool Original::hasStackFor(CUfunction Variant) const {
+  int Needed = 0;
+  size_t Limit = 0;
+  Cuda.cuFuncGetAttribute(&Needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, Variant);
+  Cuda.cuCtxGetLimit(&Limit, CU_LIMIT_STACK_SIZE);
+  return Needed <= attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) ||
+         static_cast<size_t>(Needed) <= Limit;
+}
+
 void Original::keepVariant(CUmodule Loaded) {
   auto Lock = lockRuntime();
   Variants.push_back(Loaded);

@@ -47,6 +47,10 @@ public:
   /// variant could run it.
   bool accepts(const Launch &L) const;
 
+  /// Whether \p Variant runs in the stack that this kernel gets. Otherwise its
+  /// launch would wait for all work in the context, and take memory for good.
+  bool hasStackFor(CUfunction Variant) const;
+
   /// An id that no other stream ever has; nothing for the streams after the
   /// first few, since each needs a module of its own.
   std::optional<uint64_t> streamAmongFew(const Launch &L);

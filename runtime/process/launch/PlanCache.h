@@ -21,14 +21,16 @@ public:
   /// Code and Tuning of \p Origin unless that is null.
   bool find(const Launch &L, LaunchPlan &Plan, Decision *Origin = nullptr);
 
-  /// Whether the next launch is to be left alone, as Decision::Rest says.
-  bool rests() {
+  /// Whether \p L is to be left alone, as Decision::Rest says.
+  bool rests(const Launch &L) {
     const uint64_t Left = Resting.load(std::memory_order_relaxed);
     if (Left == 0) [[likely]]
       return false;
-    Resting.store(Left - 1, std::memory_order_relaxed);
-    Source.selector()->costs().countLaunch();
-    return true;
+    CostModel &Costs = Source.selector()->costs();
+    const bool IsKnown = L.size() <= Costs.knownSize();
+    Resting.store(IsKnown ? Left - 1 : 0, std::memory_order_relaxed);
+    Costs.countLaunch(IsKnown);
+    return IsKnown;
   }
 
   /// Asks the planner, and may keep the answer.

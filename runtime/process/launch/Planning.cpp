@@ -128,7 +128,6 @@ private:
 
   Decision decisionFor(const Action &Made) {
     if (Made.What == Action::Rest) {
-      Auto->costs().forgetMisses();
       Decision Resting = Decision::original(Aot, L, Made.Reason);
       Resting.Rest = Made.Repeats;
       return Resting;

@@ -29,6 +29,8 @@ void SettingSampler::advance(Original &Aot, const Launch &L,
       Steady.get([&] { return read(Aot); });
     return;
   }
+  if (!Aot.Queue.admitCopies(Aot, L, Wanted.size()) || !Aot.Queue.hasRoom())
+    return;
   unsigned Index = Started++;
   if (Index >= SettingSamples)
     return;

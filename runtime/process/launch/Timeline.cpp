@@ -2,6 +2,7 @@
 
 #include "launch/Context.h"
 #include "launch/Spending.h"
+#include "policy/CostModel.h"
 #include "support/SlowPath.h"
 #include "support/Table.h"
 
@@ -12,8 +13,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Half of the launches that the driver queues.
-constexpr size_t MostUnfinished = 512;
+/// The driver queues about a thousand.
+constexpr unsigned MostEntries = 64;
+/// If a launch takes the host longer, a tool may have waited for the kernel.
+constexpr double LongestCallMs = 0.01;
 /// How long a wait goes on without progress: if the original will do meanwhile;
 /// if it will not; and behind a kernel that runs, and is sure to end.
 constexpr auto BriefPatience = 20ms, LongPatience = 2000ms,
@@ -55,7 +58,7 @@ CUevent Timeline::takeEvent() {
   if (!Spare.empty()) {
     Event = Spare.back();
     Spare.pop_back();
-  } else if (Unfinished.size() < MostUnfinished) {
+  } else {
     Cuda.cuEventCreate(&Event, CU_EVENT_DEFAULT);
   }
   return Event;
@@ -65,6 +68,7 @@ bool Timeline::enqueue(const Interval &Made, bool Recorded) {
   std::lock_guard Lock(Mutex);
   if (Recorded) {
     Unfinished.push_back(Made);
+    Entries += Made.Entries;
     if (Made.Launched)
       ++Made.Launched->UnfinishedTimed;
     return true;
@@ -94,18 +98,52 @@ CUresult Timeline::time(CUstream Stream, boundary::Proceed Work,
   if (timelines().TimedIn.exchange(forkGeneration()) == 0)
     std::atexit(collectTimes);
   collect(false);
+  if (!hasRoom()) {
+    Done(-1);
+    return Work();
+  }
   Interval Made{takeEvent(), takeEvent(), Launched, std::move(Done)};
   bool Timing = Made.Start && Made.Stop &&
                 Cuda.cuEventRecord(Made.Start, Stream) == CUDA_SUCCESS;
+  const Clock::time_point Before = Clock::now();
   const CUresult Result = Work();
-  if (!enqueue(Made, Timing && Result == CUDA_SUCCESS &&
-                         Cuda.cuEventRecord(Made.Stop, Stream) == CUDA_SUCCESS))
+  const double CallMs = milliseconds(Clock::now() - Before);
+  Timing = Timing && Result == CUDA_SUCCESS &&
+           Cuda.cuEventRecord(Made.Stop, Stream) == CUDA_SUCCESS;
+  if (RelaxedCapture Relaxed(Cuda);
+      Timing && Cuda.cuEventQuery(Made.Start) == CUDA_SUCCESS)
+    Made.IdleMs = std::min(CallMs, LongestCallMs);
+  if (!enqueue(Made, Timing))
     Made.Done(-1);
   return Result;
 }
 
+bool Timeline::hasRoom(unsigned Count) {
+  auto Fits = [&] { return Entries == 0 || Entries + Count <= MostEntries; };
+  return Fits() || (collect(true) && Fits());
+}
+
+bool Timeline::mark(CUstream Stream, unsigned Count, TimeReceiver Reached) {
+  const Interval Mark{nullptr, takeEvent(), nullptr, std::move(Reached), Count};
+  return enqueue(Mark, Mark.Stop && Cuda.cuEventRecord(Mark.Stop, Stream) ==
+                                        CUDA_SUCCESS);
+}
+
+bool Timeline::admitCopies(Original &Aot, const Launch &L, unsigned Count) {
+  const std::pair Now(Aot.streamAmongFew(L).value_or(0), Aot.Work.doubts());
+  if (Now.second == 0)
+    return true;
+  collect(false);
+  if (std::lock_guard Lock(Mutex); Now.first != 0 && Now == Cleared)
+    return true;
+  return hasRoom(Count + 1) && mark(L.Stream, Count + 1, [this, Now](double) {
+           std::lock_guard Lock(Mutex);
+           Cleared = Now;
+         });
+}
+
 bool Timeline::collect(bool Thorough) {
-  std::vector<std::pair<TimeReceiver, float>> Finished;
+  std::vector<std::pair<TimeReceiver, double>> Finished;
   std::unique_lock Lock(Mutex);
   if (Unfinished.empty())
     return false;
@@ -128,7 +166,11 @@ bool Timeline::collect(bool Thorough) {
       Spare.push_back(Next->Start);
     }
     Spare.push_back(Next->Stop);
-    Finished.emplace_back(std::move(Next->Done), Milliseconds);
+    Entries -= Next->Entries;
+    Finished.emplace_back(
+        std::move(Next->Done),
+        std::max(Milliseconds - Next->IdleMs,
+                 std::min<double>(Milliseconds, CostModel::LatencyMs)));
     Next = Unfinished.erase(Next);
   }
   Lock.unlock();
@@ -149,13 +191,10 @@ const Original *Timeline::running() {
 void Timeline::stall(CUstream Stream) {
   if (Stalled.exchange(true) || ++Stalls >= MostStalls)
     return;
-  Interval Mark{nullptr, takeEvent(), nullptr,
-                [this, Since = Clock::now()](double) {
-                  QueueLength = Clock::now() - Since;
-                  Stalled = false;
-                }};
-  if (!enqueue(Mark, Mark.Stop &&
-                         Cuda.cuEventRecord(Mark.Stop, Stream) == CUDA_SUCCESS))
+  if (!mark(Stream, 1, [this, Since = Clock::now()](double) {
+        QueueLength = Clock::now() - Since;
+        Stalled = false;
+      }))
     Stalled = false;
 }
 

@@ -3,7 +3,8 @@
 //
 // A kernel may be waiting for the host, or for a launch that is still to come.
 // So nothing here blocks on the GPU: it polls, and gives up when it sees no
-// progress, or work that may need the program.
+// progress, or work that may need the program. A launch blocks too once the
+// driver's queue is full, so Proteus takes only a few of the entries there.
 
 #ifndef PROTEUS_LAUNCH_TIMELINE_H
 #define PROTEUS_LAUNCH_TIMELINE_H
@@ -32,6 +33,12 @@ public:
   /// Launched.
   CUresult time(CUstream Stream, boundary::Proceed Work, TimeReceiver Done,
                 Original *Launched = nullptr);
+
+  /// Whether the queue may get \p Count further entries. Timing takes two.
+  bool hasRoom(unsigned Count = 2);
+  /// Whether \p Count copies may be queued before \p L. If so, they count as
+  /// entries for as long as earlier work might keep them from running.
+  bool admitCopies(Original &Aot, const Launch &L, unsigned Count);
 
   /// Hands out the times of launches that have finished, and tells whether
   /// there were any. Unless \p Thorough, it stops at the first that has not.
@@ -72,18 +79,26 @@ private:
     CUevent Start, Stop; ///< A mere mark has no start.
     Original *Launched;  ///< Null unless it is one kernel's launch.
     TimeReceiver Done;
+    unsigned Entries = 2;
+    /// How long the GPU stood idle after the start, until the host had made the
+    /// launch.
+    double IdleMs = 0;
   };
 
   CUevent takeEvent();
   bool enqueue(const Interval &Made, bool Recorded);
   /// The kernel of the oldest timed launch, if the GPU has begun that.
   const Original *running();
+  bool mark(CUstream Stream, unsigned Entries, TimeReceiver Reached);
   void stall(CUstream Stream);
 
   const Driver &Cuda;
   std::mutex Mutex; ///< CUDA does not survive a fork, so neither need this.
   std::deque<Interval> Unfinished;
+  std::atomic<unsigned> Entries = 0; ///< Those of Unfinished.
   std::vector<CUevent> Spare;
+  /// The id of a stream that has got past so many of the backlog's doubts.
+  std::pair<uint64_t, uint64_t> Cleared;
   /// A wait has failed, and the GPU has not yet come to that point.
   std::atomic<bool> Stalled = false;
   std::atomic<unsigned> Stalls = 0;

@@ -148,7 +148,10 @@ CUfunction Variant::loadOrWarn(Original &Aot, const Artifact &Built,
     Owner.Record.countLoad(Milliseconds);
     Owner.Shared.trace().add("load", Owner.Record.name(), Start, Time);
     Job.announce();
-    return *Function;
+    if (Aot.hasStackFor(*Function))
+      return *Function;
+    Into.Failed = reason::NeedsStack;
+    return nullptr;
   }
   // After a fault, every call fails, and the program will hear of it.
   if (CUresult State = Aot.Cuda.cuStreamQuery(nullptr);

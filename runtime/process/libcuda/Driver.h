@@ -14,6 +14,7 @@ namespace proteus {
 #define PROTEUS_DRIVER_FUNCTIONS(X)                                            \
   X(cuCtxGetCurrent)                                                           \
   X(cuCtxGetDevice)                                                            \
+  X(cuCtxGetLimit)                                                             \
   X(cuCtxGetId)                                                                \
   X(cuCtxPopCurrent)                                                           \
   X(cuCtxPushCurrent)                                                          \

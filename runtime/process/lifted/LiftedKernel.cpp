@@ -123,6 +123,7 @@ LiftedKernel::layout(const Original &Aot) {
                                            boundary::Proceed Own) {
   if (uint64_t Before = Passed.load(std::memory_order_relaxed);
       Before < MayPass.load(std::memory_order_relaxed) &&
+      L.size() <= LargestToPass.load(std::memory_order_relaxed) &&
       !(MayCapture.load(std::memory_order_relaxed) &&
         captureOf(Cuda, L) != Capture::None)) {
     Passed.store(Before + 1, std::memory_order_relaxed);
@@ -165,9 +166,10 @@ CUresult LiftedKernel::launchUnplanned(const Launch &L, boundary::Proceed Own) {
     return passOn(Cuda, Aot, L, Own);
   }
   countPassed();
+  HasDependents = &Aot->HasDependents;
   const CUresult Result = launchCold(*Aot, L, Own);
   if (IsSettled) {
-    HasDependents = &Aot->HasDependents;
+    LargestToPass = UINT64_MAX;
     MayPass = Mode.Learn && Record.counting()
                   ? Costs.launchesUntilTimed(false, false)
                   : UINT64_MAX;
@@ -209,7 +211,12 @@ CUresult LiftedKernel::launchCold(Original &Aot, const Launch &L,
   if (!IsSettled) {
     if (Aot.UnfinishedTimed != 0)
       Aot.Queue.collect(false);
-    Timed = Warming(*this, Aot, L).decide().What == Action::Time;
+    const Action Made = Warming(*this, Aot, L).decide();
+    Timed = Made.What == Action::Time;
+    if (Made.What == Action::Rest && !IsPlanned) {
+      LargestToPass = Costs.knownSize();
+      MayPass = Made.Repeats;
+    }
   }
   if (IsPlanned)
     return launch(L, nullptr, Own);
@@ -305,6 +312,8 @@ void LiftedKernel::adopt(const Artifact &Built) {
 std::string_view LiftedKernel::reasonNow() {
   if (const Lifted *Done = Result.peek(); Done && !Done->Declined.empty())
     return Done->Declined;
+  if (Costs.planningCostsMore())
+    return reason::TooShort;
   return Job.peek() ? reason::Pending : reason::NotHot;
 }
 
@@ -312,6 +321,7 @@ bool LiftedKernel::specializeNode(const Launch &L) {
   Original *Aot = originalHere();
   if (!Aot || Aot->Function != L.InGraph->Params.func)
     return false;
+  countPassed();
   Costs.noteGraph();
   if (SlowPath Guard; !Result.peek())
     Warming(*this, *Aot, L).decide();

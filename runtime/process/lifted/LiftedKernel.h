@@ -69,10 +69,11 @@ private:
   std::string_view reasonNow();
   void finish();
 
-  // A launch of a settled kernel reads only these, which share a cache line.
+  // A launch that is passed on reads only these, which share a cache line.
   alignas(64) const Driver &Cuda;
   /// Launches that were passed on and are not yet counted, and how many may be.
   std::atomic<uint64_t> Passed = 0, MayPass = 0;
+  std::atomic<uint64_t> LargestToPass = UINT64_MAX; ///< In threads.
   std::atomic<std::atomic<bool> *> HasDependents = nullptr;
   std::atomic<bool> IsPlanned = false;
   /// It will never be planned, and is timed only for the report.

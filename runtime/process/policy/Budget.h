@@ -16,8 +16,8 @@ namespace price {
 inline constexpr double TypicalGain = 0.25;
 /// To read a variant from the disk and load it, which every run pays.
 inline constexpr double LoadMs = 0.15;
-/// To decide on a launch afresh, and to time it.
-inline constexpr double DecisionMs = 0.001, TimingMs = 0.006;
+/// To repeat the plan of a launch, to decide on one afresh, and to time one.
+inline constexpr double RepeatMs = 0.0005, DecisionMs = 0.003, TimingMs = 0.006;
 /// A sign that the original loses more than this many launches with each of its
 /// own may be the very error that a trial of it is to find.
 inline constexpr double MostRisk = 2;

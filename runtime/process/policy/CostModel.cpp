@@ -10,8 +10,8 @@ namespace {
 using price::LoadMs;
 using price::TypicalGain;
 
-/// An empty kernel is timed at this, so no variant removes it.
-constexpr double LatencyMs = 0.005;
+/// Long enough that the launches which show the misses again cost nothing.
+constexpr uint64_t MissesHoldFor = 1024 * CostModel::MissWindow;
 /// A compile takes about a fixed time, and more in step with the IR.
 constexpr double LeastCompileMs = 60, CompileMsPerByte = 0.005;
 /// The share of a compile that one run is charged. A compile is stored for
@@ -31,7 +31,7 @@ constexpr double LaunchesForTrials = 50;
 constexpr double NearlyAll = 0.9;
 
 /// The GPU time between two timed launches, and the most launches in between.
-/// Timing one costs about 5 microseconds. The counts are prime, so that samples
+/// The counts are prime, so that samples
 /// do not fall in step with a pattern of launches.
 struct Sampling {
   double EveryMs;
@@ -48,6 +48,11 @@ double CostModel::beyondLatency(double Milliseconds, uint64_t Launches) {
 
 double CostModel::Samples::mean() const {
   return Weight == 0 ? 0 : Total / static_cast<double>(Weight);
+}
+
+double CostModel::Samples::usual() const {
+  const double Rest = static_cast<double>(Weight) - LongestWeight;
+  return Rest > 0 ? (Total - (Longest * LongestWeight)) / Rest : 0;
 }
 
 CostModel::CostModel(const std::optional<RunCosts> &Earlier,
@@ -83,7 +88,8 @@ void CostModel::countMiss() {
   if (Misses < MissWindow)
     return;
   Misses = 0;
-  MostlyMisses = Launches - MissesSince < 2 * MissWindow;
+  MissesUntil =
+      Launches - MissesSince < 2 * MissWindow ? Launches + MissesHoldFor : 0;
 }
 
 uint64_t CostModel::untimedLaunches() const {
@@ -123,7 +129,17 @@ void CostModel::addTime(bool Specialized, double Milliseconds,
   Kind.Total += Milliseconds * static_cast<double>(Weight);
   Kind.Weight += Weight;
   Kind.Last = Milliseconds;
+  if (Milliseconds > Kind.Longest) {
+    Kind.Longest = Milliseconds;
+    Kind.LongestWeight = static_cast<double>(Weight);
+  }
   RunningMs = 0;
+}
+
+void CostModel::noteTimedSize(uint64_t Size) {
+  SecondLargest =
+      std::max<uint64_t>(SecondLargest, std::min<uint64_t>(Largest, Size));
+  Largest = std::max<uint64_t>(Largest, Size);
 }
 
 double CostModel::soFar() const {
@@ -157,6 +173,8 @@ uint64_t CostModel::launchesUntilHot() const {
 }
 
 bool CostModel::worthCompiling() const {
+  if (planningCostsMore())
+    return false;
   if (launchesUntilHot() == 0)
     return true;
   if (Launches < FewestLaunches && !riskOfWaiting())
@@ -183,14 +201,30 @@ std::optional<double> CostModel::riskOfWaiting() const {
 
 bool CostModel::worthKeeping() const {
   // The next run loads the variant, and reads and writes the kernel's records.
-  return launchesUntilHot() == 0 ||
-         (expectedGainMs() >= 2 * LoadMs &&
-          (Launches >= FewestLaunches || soFar() >= SampleErrorMs));
+  return !planningCostsMore() &&
+         (launchesUntilHot() == 0 ||
+          (expectedGainMs() >= 2 * LoadMs &&
+           (Launches >= FewestLaunches || soFar() >= SampleErrorMs)));
 }
 
 bool CostModel::planningCostsMore() const {
-  return MostlyMisses && latest().Weight != 0 &&
-         TypicalGain * beyondLatency(latest().mean(), 1) < price::DecisionMs;
+  // A variant may be short only because it is so much faster.
+  const double Usual = std::max(Kinds[0].usual(), Kinds[1].usual());
+  const double OriginalMs =
+      Kinds[0].usual() != 0
+          ? 0
+          : std::max(Kinds[0].mean(), Earlier ? Earlier->OriginalLaunch : 0);
+  return !InGraph && Usual != 0 &&
+         TypicalGain * beyondLatency(
+                           std::max({Usual, OriginalMs, RunningMs.load()}), 1) <
+             (Launches < MissesUntil ? price::DecisionMs : price::RepeatMs);
+}
+
+uint64_t CostModel::launchesAtRest() const {
+  // The first launches of a kernel may only warm it up.
+  const uint64_t Gap = 3 * LastTimed;
+  return std::min(launchesUntilTimed(/*Specialized=*/false, /*Waiting=*/false),
+                  Gap - std::min(Gap, untimedLaunches()));
 }
 
 double CostModel::takeUndecidedMs() {

@@ -15,8 +15,10 @@ namespace proteus {
 /// Safe on any thread. A race loses a count or a sample, and no more.
 class CostModel {
 public:
+  /// An empty kernel is timed at this, so no variant removes it.
+  static constexpr double LatencyMs = 0.005;
   /// A kernel that is launched this often is in the program's inner loop, which
-  /// goes on for long, however short each launch is.
+  /// goes on for long.
   static constexpr uint64_t LoopLaunches = 200;
   /// After this many misses, it is known how often launches miss.
   static constexpr uint64_t MissWindow = 256;
@@ -50,8 +52,6 @@ public:
   }
   /// The last counted launch found no kept plan, and no room to keep its own.
   void countMiss();
-  /// The next launches show afresh how often they miss.
-  void forgetMisses() { MostlyMisses = false; }
   void setInput(uint32_t Hash) { Input = Hash; }
   /// A graph is made to be replayed, and its launches are never seen.
   void noteGraph() { InGraph = true; }
@@ -70,6 +70,12 @@ public:
   /// The last counted launch is being timed. Gives its weight for addTime.
   uint64_t startTiming(bool Specialized);
   void addTime(bool Specialized, double Milliseconds, uint64_t Weight);
+  /// The launch that is being timed has \p Size threads.
+  void noteTimedSize(uint64_t Size);
+  /// The times say nothing of launches with more threads than this.
+  uint64_t knownSize() const {
+    return 2 * SecondLargest.load(std::memory_order_relaxed);
+  }
   bool hasTime(bool Specialized) const {
     return Kinds[Specialized].Weight != 0;
   }
@@ -89,8 +95,10 @@ public:
   bool worthSeveralVariants() const;
   /// Whether the next run should start with a variant.
   bool worthKeeping() const;
-  /// Whether most launches are planned afresh, and are too short to repay that.
+  /// Whether the launches are too short to repay the host's work for a variant.
   bool planningCostsMore() const;
+  /// How many of those may go by unseen, before one is timed.
+  uint64_t launchesAtRest() const;
   /// What may be lost if the GPU stands idle for a compile. Nothing unless this
   /// one launch is expected to repay that.
   std::optional<double> riskOfWaiting() const;
@@ -116,8 +124,11 @@ private:
   struct Samples {
     std::atomic<uint64_t> Started = 0, Weight = 0;
     std::atomic<double> Total = 0, Last = 0;
+    std::atomic<double> Longest = 0, LongestWeight = 0;
 
     double mean() const;
+    /// Without the longest, which may have been disturbed.
+    double usual() const;
   };
 
   const Samples &latest() const { return Kinds[LastWasSpecialized]; }
@@ -127,10 +138,12 @@ private:
   bool sameInput() const { return Earlier && Earlier->Input == Input; }
 
   std::atomic<uint64_t> Launches = 0, LastTimed = 0, LastDecided = 0;
+  std::atomic<uint64_t> Largest = 0, SecondLargest = 0;
   std::atomic<uint64_t> Misses = 0, MissesSince = 0;
+  /// Up to this launch, most are taken to miss.
+  std::atomic<uint64_t> MissesUntil = 0;
   std::array<Samples, 2> Kinds; ///< The original's, then the variants'.
-  std::atomic<bool> LastWasSpecialized = false, InGraph = false,
-                    MostlyMisses = false;
+  std::atomic<bool> LastWasSpecialized = false, InGraph = false;
   std::atomic<double> RunningMs = 0, CompileMs = 0;
   std::atomic<uint32_t> Input = 0;
   std::optional<RunCosts> Earlier;

@@ -22,8 +22,9 @@ constexpr double AmpleMs = 2;
 constexpr unsigned RivalsInPlay = 2;
 /// A variant that has never run may well be this many times as slow.
 constexpr double UntriedRatio = 1.5;
-/// Long enough that the launches which are planned in between cost nothing.
-constexpr uint64_t RestLaunches = 128 * CostModel::MissWindow;
+/// So many launches go by before the step looks again for times that are to
+/// come.
+constexpr uint64_t LaunchesBetweenLooks = 15;
 
 /// What is free is affordable also when the budget is overdrawn.
 bool affords(double PriceMs, double LeftMs) {
@@ -37,9 +38,7 @@ public:
 
   Action run() {
     if (Costs && !Now.Demanded && Costs->planningCostsMore())
-      return {.What = Action::Rest,
-              .Reason = reason::TooShort,
-              .Repeats = RestLaunches};
+      return rest();
     for (auto Stage : {&Stepper::analyze, &Stepper::prepareLeader,
                        &Stepper::prepareRivals, &Stepper::hold})
       if (std::optional<Action> Next = (this->*Stage)())
@@ -48,6 +47,18 @@ public:
   }
 
 private:
+  Action rest() const {
+    Action Next{
+        .What = Action::Rest,
+        .Reason = reason::TooShort,
+        .Repeats = Now.Size > Costs->knownSize() ? 0 : Costs->launchesAtRest()};
+    if (Next.Repeats == 0 && Now.HasRoomToTime)
+      Next.What = Action::Time;
+    else if (Now.Queued != 0)
+      Next.Repeats = std::min(Next.Repeats, LaunchesBetweenLooks);
+    return Next;
+  }
+
   /// By the last launch's time, a trial would be affordable only after a light
   /// one, and so could fall on the heavy ones alone.
   double launchMs() const { return Costs ? Costs->meanLaunchMs() : 0; }
@@ -234,6 +245,10 @@ private:
                 .Reason = reasonForOriginal(),
                 .Repeats = UINT64_MAX,
                 .Provisional = Compiling};
+    if (!Now.HasRoomToTime) {
+      Next.Repeats = Now.Mode.Learn && Costs ? LaunchesBetweenLooks : 0;
+      return Next;
+    }
     bool Timed = false;
     if (isTrying()) {
       std::optional<Action> Trial = chooseTrial();

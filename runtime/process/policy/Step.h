@@ -64,7 +64,9 @@ struct Situation {
   bool Demanded = false;
   Standing Class;
 
-  bool CanTime = true;  ///< The launch's time could serve a trial.
+  uint64_t Size = 0;         ///< The launch's threads.
+  bool CanTime = true;       ///< Its time could serve a trial.
+  bool HasRoomToTime = true; ///< The GPU's queue may take the events for that.
   bool CanHold = true;  ///< A later decision would serve this launch as well.
   bool IsFirst = false; ///< The kernel has not been launched before.
   unsigned Queued = 0;  ///< Its timed launches that have not finished.

@@ -129,12 +129,23 @@ void Trials::judge() {
       if (!C.Dropped && C.Milliseconds.size() >= 2 && C.ToLeader.faster() &&
           (Best == Old || C.ToLeader.Ratio < Best->ToLeader.Ratio))
         Best = &C;
+    // If the noise hides the gap for long, the original wins by its looks.
+    if (Candidate &Original = Candidates[AheadOfTime];
+        Best == Old && !Original.Dropped &&
+        Original.Milliseconds.size() >= MostSamples / 4 &&
+        Original.ToLeader.Ratio < 1)
+      Best = &Original;
     if (Best != Old) {
       // Among many trials, one narrow win may be luck, so the loser starts
-      // anew.
+      // anew. So does the original, unless it has lost to that one.
       Old->Dropped = Best->ToLeader.Most * Hopeless < 1;
       if (!Old->Dropped)
         Old->Milliseconds.clear();
+      if (Candidate &Original = Candidates[AheadOfTime];
+          !Old->Dropped && Best != &Original && !Original.ToLeader.slower()) {
+        Original.Milliseconds.clear();
+        Original.Dropped = false;
+      }
       Leader = Best - Candidates.data();
       ReferenceMs *= Best->ToLeader.Ratio;
       compareAll();

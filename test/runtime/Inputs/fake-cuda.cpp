@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cuda.h>
+#include <utility>
 
 static auto *const Variant = reinterpret_cast<CUfunction>(2);
 
@@ -31,6 +32,9 @@ bool LastWasVariant = false;
 /// While it is set, nothing that is queued finishes.
 bool Blocked = false;
 
+/// The bytes of stack that a variant needs. The context has 1,024.
+int VariantStack = 0;
+
 /// The memory from SecondGpuStart on is that of a second GPU.
 uint64_t SecondGpuStart = UINT64_MAX;
 
@@ -51,7 +55,13 @@ CUresult cuStreamQuery(CUstream) {
   return Blocked ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
-CUresult cuEventQuery(CUevent) { return cuStreamQuery(nullptr); }
+static CUevent LastRecorded = nullptr, BeforeThat = nullptr;
+
+/// The GPU is a little behind the host, so no time includes the host's.
+CUresult cuEventQuery(CUevent Event) {
+  return Event == std::exchange(BeforeThat, nullptr) ? CUDA_ERROR_NOT_READY
+                                                     : cuStreamQuery(nullptr);
+}
 
 CUresult cuEventCreate(CUevent *Event, unsigned) {
   *Event = reinterpret_cast<CUevent>(new float);
@@ -60,6 +70,7 @@ CUresult cuEventCreate(CUevent *Event, unsigned) {
 
 CUresult cuEventRecord(CUevent Event, CUstream) {
   ++Records;
+  BeforeThat = std::exchange(LastRecorded, Event);
   *reinterpret_cast<float *>(Event) =
       (LastGrid == FastGrid ? LaunchMs / 2 : LaunchMs) *
       (LastWasVariant ? VariantFactor : 1);
@@ -92,6 +103,11 @@ CUresult cuEventElapsedTime(float *Milliseconds, CUevent, CUevent Stop) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetLimit(size_t *Value, CUlimit) {
+  *Value = 1024;
+  return CUDA_SUCCESS;
+}
+
 static bool Started = false;
 
 CUresult cuInit(unsigned) {
@@ -113,7 +129,11 @@ CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which, CUdevice) {
 }
 
 CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
-                            CUfunction) {
+                            CUfunction Function) {
+  if (Which == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES && Function == Variant) {
+    *Value = VariantStack;
+    return CUDA_SUCCESS;
+  }
   *Value = Which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
            : Which == CU_FUNC_ATTRIBUTE_PTX_VERSION         ? 90
                                                             : 0;

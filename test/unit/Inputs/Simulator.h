@@ -20,8 +20,8 @@ using namespace proteus;
 
 // All times are in milliseconds.
 constexpr double StartMs = 200, LaunchMs = 0.003, EventsMs = 0.005,
-                 PlanningMs = 0.001, LoadMs = 0.2, CompileMs = 80,
-                 PollMs = 0.05;
+                 RepeatMs = 0.0005, PlanningMs = 0.003, LoadMs = 0.2,
+                 CompileMs = 80, PollMs = 0.05;
 
 struct Kernel {
   /// The original's time for a launch, by its number.
@@ -137,6 +137,7 @@ public:
     if (Kept.Repeats != 0 && (Rests || !Code.NeverRepeats) &&
         !(Kept.Provisional && Host.Now >= NextCompileEnd)) {
       --Kept.Repeats;
+      Host.Now += Rests ? 0 : RepeatMs;
       return Host.launch(timeOf(Kept.Candidate, Number));
     }
     Host.Now += PlanningMs;
@@ -149,8 +150,6 @@ public:
     Now.CompileShare = Host.Code.HasSpareCore ? 0 : 1;
     WasHeld = false;
     Kept = decide(*this, Now, Host.Purse);
-    if (Kept.What == Action::Rest)
-      Costs.forgetMisses();
     if (Kept.What != Action::Time)
       return Host.launch(timeOf(Kept.Candidate, Number));
 
