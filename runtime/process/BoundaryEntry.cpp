@@ -1,6 +1,7 @@
 // What the driver boundary calls in libproteus.so.
 
 #include "Guarded.h"
+#include "Runtime.h"
 #include "batch/Batcher.h"
 #include "cache/ReadAhead.h"
 #include "launch/FollowedGraph.h"
@@ -220,6 +221,7 @@ public:
   }
 
   void leaving() noexcept override { Batcher::awaitSent(); }
+  void ending(int Status) noexcept override { finishBeforeExit(Status); }
 
 private:
   [[gnu::always_inline]] static CUresult dispatch(const Driver &Cuda,
@@ -268,8 +270,11 @@ private:
 
   [[gnu::noinline]] const Driver *openDriver() {
     slowly([&] {
-      if (Driver::isStarted() && Driver::get())
-        Opened = &*Driver::get();
+      if (!Driver::isStarted() || !Driver::get())
+        return;
+      Opened = &*Driver::get();
+      // The driver has opened libraries of its own by now.
+      driverBoundary()->refresh();
     });
     return Opened;
   }

@@ -8,15 +8,22 @@
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
 #include "support/OwnStack.h"
+#include "support/Parallel.h"
 #include "support/SlowPath.h"
 #if PROTEUS_CUDA_MAJOR
 #include "launch/Registry.h"
 #include "launch/Timeline.h"
 #endif
 
+#include <sys/syscall.h>
+#include <thread>
+#include <unistd.h>
+
 using namespace proteus;
 
 namespace {
+
+constexpr std::chrono::seconds LongestFinish(2);
 
 /// An annotated malloc may be called before this library's constructors.
 constinit bool Started = false;
@@ -34,18 +41,28 @@ __attribute__((destructor)) void finish() {
 
 } // namespace
 
-void __proteus_exiting() noexcept {
-  guarded([] {
+void proteus::finishBeforeExit(std::optional<int> Status) noexcept {
+  guarded([&] {
     SlowPath Guard;
-    if (Runtime *Self = Runtime::existing();
-        Self && !Guard.nested() && Self->mayFinishEarly()) {
+    Runtime *Self = Runtime::existing();
+    if (!Self || Guard.nested() || !Self->mayFinishEarly())
+      return;
+    // The caller may be a watchdog, and the program stuck with a lock.
+    if (Status && !runDetached([Status] {
+          std::this_thread::sleep_for(LongestFinish);
+          syscall(SYS_exit_group, *Status);
+        }))
+      return;
+    onOwnStack([&] {
 #if PROTEUS_CUDA_MAJOR
       collectTimes();
 #endif
       Self->finish();
-    }
+    });
   });
 }
+
+void __proteus_exiting() noexcept { finishBeforeExit(std::nullopt); }
 
 void __proteus_set_enabled(bool Enabled) {
   guarded([&] {

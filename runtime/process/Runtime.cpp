@@ -44,10 +44,12 @@ bool Runtime::mayFinishEarly() const {
   // A signal handler may not allocate. While one runs, its signal is blocked.
   sigset_t Blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &Blocked);
-  return Process == getpid() && Calls.hasCalls() && sigisemptyset(&Blocked);
+  return Process == getpid() && FinishedIn != forkGeneration() &&
+         (!Calls.counting() || Calls.hasCalls()) && sigisemptyset(&Blocked);
 }
 
 void Runtime::finish() {
+  FinishedIn = forkGeneration();
   Shared.finish();
   Workers.handOver();
   Calls.finish();

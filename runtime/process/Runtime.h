@@ -34,7 +34,13 @@ private:
   Background Workers;
   Services Shared;
   pid_t Process; ///< Not that of a child of vfork, which shares this memory.
+  std::atomic<unsigned> FinishedIn = 0; ///< A fork generation.
 };
+
+/// Finishes the runtime of a process that is about to call _exit, where that is
+/// safe. If it takes too long, the process ends with \p Status, if there is
+/// one.
+void finishBeforeExit(std::optional<int> Status) noexcept;
 
 } // namespace proteus
 

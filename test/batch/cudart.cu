@@ -9,8 +9,12 @@
 // RUN: %gpu %proteus report report.json | grep -E '^waits +[0-9]'
 // RUN: export PROTEUS_BATCH=always PROTEUS_SUMMARY=1
 // RUN: %gpu ./static
+// RUN: %gpu %proteus run -- ./static
+//
+// Timed launches are not batched, and on a shared GPU most would be timed.
+// RUN: export PROTEUS_TUNE=0 PROTEUS_AUTO=0 PROTEUS_ASYNC_COMPILATION=0
 // RUN: %gpu %proteus run -- ./static 2>&1 | FileCheck %s
-// RUN: %gpu %proteus run -- ./static 2>&1 | FileCheck %s
+// RUN: export PROTEUS_AUTO=1 PROTEUS_FROZEN=1 PROTEUS_CACHE_DIR=none
 // RUN: %gpu %proteus run -- ./shared 2>&1 | FileCheck %s
 // RUN: %gpu ./attached 2>&1 | FileCheck %s
 // CHECK: printed by the last kernel

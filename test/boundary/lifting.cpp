@@ -39,6 +39,19 @@
 // RUN:   test $SECONDS -lt 240 || exit; sleep 0.1; ((tries %% 100)) || { rm -r cache && once; }; done
 // RUN: %run %proteus run --quiet -- ./program scale.fatbin 1 2>&1 | FileCheck %s --check-prefix=WARM
 //
+// A process that ends with _exit keeps what it has learned, and its status.
+// RUN: for batch in 0 1; do rm -r cache; LAST_WORD=7 PROTEUS_BATCH=$batch FAKE_LAUNCH_MS=50 \
+// RUN:   %proteus run --quiet -- ./program scale.fatbin 1 || test $? = 7 || exit; \
+// RUN:   PROTEUS_FROZEN=1 %proteus run -- ./program scale.fatbin 1 | grep 'first: variant' || exit; done
+//
+// A large image is read beside the first launch, and then lifted like any
+// other.
+// RUN: (cat %S/Inputs/scale.ptx; seq -f '// %%60.0f' 80000) >large.ptx
+// RUN: PAUSE_US=20000 %proteus run -- ./program large.ptx 60 | FileCheck %s --check-prefix=LARGE
+// RUN: PROTEUS_FROZEN=1 %proteus run -- ./program large.ptx 1 | grep 'first: variant'
+// LARGE: first: original
+// LARGE: last: variant
+//
 // Of several ranks, only the first prints.
 // RUN: OMPI_COMM_WORLD_RANK=1 %proteus run -- ./program scale.fatbin 1 2>&1 | not grep proteus:
 //
@@ -79,12 +92,16 @@
 
 #include "Inputs/Client.h"
 
+#include <unistd.h>
+
 int main(int Count, char **Words) {
   Scale Kernel(readFile(Words[1]));
   for (int I = 0; I != std::stoi(Words[2]); ++I) {
     Kernel.launch();
     if (I == 0)
       show("first");
+    if (const char *Pause = getenv("PAUSE_US"))
+      usleep(std::stoi(Pause));
   }
   show("last");
   if (Count > 3) {
@@ -94,4 +111,6 @@ int main(int Count, char **Words) {
     show("after the unload");
   }
   fflush(stdout);
+  if (const char *Status = getenv("LAST_WORD"))
+    _exit(std::stoi(Status));
 }

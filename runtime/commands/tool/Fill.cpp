@@ -79,22 +79,23 @@ ExitStatus run(const Arguments &Args) {
     for (WantedVariant &Wanted : Kernel.Variants)
       Add([&] { return compileAndNote(Builder, Cache, Kernel, Wanted); });
 #if PROTEUS_CUDA_MAJOR
-  for (const std::string &Encoded : Left->Liftings)
-    Add([&]() -> Status {
-      Report Unused(Opts, Messages);
-      Background Later(Opts, Messages, Cache);
-      Services Shared(Opts, Messages, Cache, Trace, Unused, Builder, Later);
-      if (Status Lifted = finishLifting(Shared, Encoded); !Lifted)
-        return Lifted;
-      Leftovers Next = Later.takeLeftovers();
-      for (PlannedCompiles &Kernel : Next.Planned)
-        for (WantedVariant &Wanted : Kernel.Variants)
-          if (MayBegin())
-            if (auto Done = compileAndNote(Builder, Cache, Kernel, Wanted);
-                !Done)
-              return Done.failure();
-      return {};
-    });
+  for (const LeftoverImage &Image : Left->Liftings)
+    for (const std::string &Encoded : Image.Kernels)
+      Add([&]() -> Status {
+        Report Unused(Opts, Messages);
+        Background Later(Opts, Messages, Cache);
+        Services Shared(Opts, Messages, Cache, Trace, Unused, Builder, Later);
+        if (Status Lifted = finishLifting(Shared, Image.Ptx, Encoded); !Lifted)
+          return Lifted;
+        Leftovers Next = Later.takeLeftovers();
+        for (PlannedCompiles &Kernel : Next.Planned)
+          for (WantedVariant &Wanted : Kernel.Variants)
+            if (MayBegin())
+              if (auto Done = compileAndNote(Builder, Cache, Kernel, Wanted);
+                  !Done)
+                return Done.failure();
+        return {};
+      });
 #endif
   for (const LeftoverCompile &Next : Left->Unfinished)
     Add([&] { return Builder.build(Next.Request, Next.Label); });

@@ -8,6 +8,8 @@
 #include "ptx/FatBinary.h"
 #include "support/Digest.h"
 
+#include <utility>
+
 namespace proteus::ptx {
 
 /// Encoded, this is the Source of a request of the kind Lift.
@@ -19,7 +21,12 @@ struct KernelSource {
 };
 
 inline Digest digestOf(const Source &From) {
-  return sha256(wire::encode(From));
+  Source Rest = From;
+  std::vector<Digest> Texts;
+  Texts.reserve(Rest.Modules.size());
+  for (Entry &Module : Rest.Modules)
+    Texts.push_back(sha256(std::exchange(Module.Stored, {})));
+  return sha256(wire::encode(Rest, Texts));
 }
 
 /// Has the key of liftRequest(), but no PTX. \p Id is the digest of \p From.
@@ -43,8 +50,13 @@ inline CompileRequest liftRequest(const Source &From, const Digest &Id,
   return Request;
 }
 
-inline CompileRequest liftRequest(const Source &From, std::string_view Symbol) {
-  return liftRequest(From, digestOf(From), Symbol);
+/// The Source of that request, where \p Encoded is the encoding of a Source.
+inline std::string kernelSource(std::string_view Encoded,
+                                std::string_view Symbol) {
+  const std::string Name = wire::encode(Symbol);
+  std::string Whole;
+  Whole.reserve(Encoded.size() + Name.size());
+  return std::move(Whole.append(Encoded).append(Name));
 }
 
 } // namespace proteus::ptx

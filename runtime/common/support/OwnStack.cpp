@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <utility>
 
 /// Calls Work(Data) with the stack pointer at Top. Its frame is described
 /// through rbp, so that exceptions and debuggers find the caller's stack.
@@ -38,23 +39,33 @@ namespace {
 constexpr size_t StackSize = size_t{2} << 20;
 constexpr size_t GuardSize = size_t{64} << 10;
 
-void unmapStack(void *Stack) { munmap(Stack, StackSize); }
+/// The stacks that a thread is not using form a list. The end of each holds the
+/// next.
+void *&nextOf(void *Stack) {
+  return *reinterpret_cast<void **>(static_cast<char *>(Stack) + StackSize -
+                                    16);
+}
 
-/// Holds each thread's stack while it is not in use.
+void unmapStacks(void *Stack) {
+  while (Stack)
+    munmap(std::exchange(Stack, nextOf(Stack)), StackSize);
+}
+
+/// Holds the first of that list.
 pthread_key_t IdleStack;
 bool HasKey = false;
 
 __attribute__((constructor(101))) void makeKey() {
-  HasKey = pthread_key_create(&IdleStack, unmapStack) == 0;
+  HasKey = pthread_key_create(&IdleStack, unmapStacks) == 0;
 }
 
-/// The thread's stack, or a new one if that is in use: a signal handler or
-/// another fiber may call the runtime in the middle of a call.
+/// A thread may need several, since calls nest, and a signal handler or another
+/// fiber may call the runtime in the middle of a call.
 class BorrowedStack {
 public:
   BorrowedStack() : Stack(HasKey ? pthread_getspecific(IdleStack) : nullptr) {
     if (Stack) {
-      pthread_setspecific(IdleStack, nullptr);
+      pthread_setspecific(IdleStack, std::exchange(nextOf(Stack), nullptr));
       return;
     }
     const int Error = errno;
@@ -70,14 +81,16 @@ public:
   BorrowedStack(const BorrowedStack &) = delete;
   BorrowedStack &operator=(const BorrowedStack &) = delete;
   ~BorrowedStack() {
-    if (Stack && (!HasKey || pthread_getspecific(IdleStack) ||
-                  pthread_setspecific(IdleStack, Stack) != 0))
-      unmapStack(Stack);
+    if (!Stack)
+      return;
+    nextOf(Stack) = HasKey ? pthread_getspecific(IdleStack) : nullptr;
+    if (!HasKey || pthread_setspecific(IdleStack, Stack) != 0)
+      munmap(Stack, StackSize);
   }
 
   /// Null if there was no memory for a stack.
   void *top() const {
-    return Stack ? static_cast<char *>(Stack) + StackSize : nullptr;
+    return Stack ? static_cast<void *>(&nextOf(Stack)) : nullptr;
   }
 
 private:

@@ -11,7 +11,7 @@
 namespace proteus {
 
 /// Calls \p Work with \p Data. Exceptions pass through. A thread keeps its
-/// stack until it ends, so only its first call makes system calls.
+/// stacks until it ends, so only its first calls make system calls.
 void callOnOwnStack(void (*Work)(void *), void *Data);
 
 template <typename Work> auto onOwnStack(Work Run) -> decltype(Run()) {

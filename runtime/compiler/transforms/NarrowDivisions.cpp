@@ -7,12 +7,18 @@
 // This is right if both operands lie below 2^32. LLVM does the same, but does
 // not use what it knows about the counters of loops, which it has widened
 // itself. It also goes on to 16 bits, which only adds masks and is undone here.
+//
+// Where a 64-bit sum gets such a result of a counter, the code generator would
+// give the sum counters of its own, and divide those. So that counter is
+// hidden.
 
 #include "compiler/transforms/NarrowDivisions.h"
 
 #include "compiler/analysis/Offsets.h"
 
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -33,9 +39,35 @@ Value *as32Bits(IRBuilder<> &B, Value *V) {
   return B.CreateZExtOrTrunc(V, B.getInt32Ty());
 }
 
-} // namespace
+bool feedsWideSum(const Instruction &I) {
+  return any_of(I.users(), [](const User *Widened) {
+    return isa<ZExtInst>(Widened) &&
+           any_of(Widened->users(), IsaPred<AddOperator>);
+  });
+}
 
-bool narrowDivisions(Function &F, FunctionAnalysisManager &Analyses) {
+bool hideCounters(Function &F, FunctionAnalysisManager &Analyses) {
+  bool Changed = false;
+  for (Instruction &I : instructions(F)) {
+    if (!I.getType()->isIntegerTy(32) || !isUnsignedByConstant(I) ||
+        !feedsWideSum(I) ||
+        !isa<SCEVAddRecExpr>(
+            Analyses.getResult<ScalarEvolutionAnalysis>(F).getSCEV(
+                I.getOperand(0))))
+      continue;
+    CallInst *Hidden = IRBuilder<>(&I).CreateCall(
+        InlineAsm::get(FunctionType::get(I.getType(), I.getType(), false),
+                       "mov.b32 $0, $1;", "=r,r", /*hasSideEffects=*/false),
+        I.getOperand(0));
+    Hidden->setDoesNotAccessMemory();
+    Hidden->setDoesNotThrow();
+    I.setOperand(0, Hidden);
+    Changed = true;
+  }
+  return Changed;
+}
+
+bool narrow(Function &F, FunctionAnalysisManager &Analyses) {
   SmallVector<Instruction *> Found;
   for (Instruction &I : instructions(F))
     if (I.isIntDivRem() &&
@@ -65,6 +97,13 @@ bool narrowDivisions(Function &F, FunctionAnalysisManager &Analyses) {
     I->eraseFromParent();
   }
   return !Found.empty();
+}
+
+} // namespace
+
+bool narrowDivisions(Function &F, FunctionAnalysisManager &Analyses) {
+  const bool Narrowed = narrow(F, Analyses);
+  return hideCounters(F, Analyses) || Narrowed;
 }
 
 } // namespace proteus

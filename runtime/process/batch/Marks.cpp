@@ -7,8 +7,8 @@
 namespace proteus {
 namespace {
 
-/// A quarter of the launches that the driver queues.
-constexpr uint64_t MostQueued = 256;
+/// Half of the launches that the driver queues. A graph counts as one there.
+constexpr uint64_t MostQueued = 512;
 
 } // namespace
 

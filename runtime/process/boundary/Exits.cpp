@@ -25,6 +25,7 @@ ProteusExitRoutes:
   .irp Saved, rax, rdi, rsi, rdx, rcx, r8, r9
   push %\Saved
   .endr
+  mov %edi, %esi
   mov %r11, %rdi
   call proteusLeave
   mov %rax, %r11
@@ -39,6 +40,8 @@ namespace proteus::boundary {
 namespace {
 
 constexpr size_t RouteSize = 16;
+/// So many come first that take an exit status and run nothing more.
+constexpr size_t Endings = 2;
 constexpr std::array<const char *, 12> Symbols{
     "_exit", "_Exit",  "quick_exit", "execl",  "execle",  "execlp",
     "execv", "execve", "execveat",   "execvp", "execvpe", "fexecve"};
@@ -46,11 +49,16 @@ constinit std::array<std::atomic<void *>, Symbols.size()> Targets{};
 
 } // namespace
 
-extern "C" [[gnu::used]] void *proteusLeave(size_t Index) {
-  if (Listener *Runtime = KnownListener)
+extern "C" [[gnu::used]] void *proteusLeave(size_t Index, int Status) {
+  if (Listener *Runtime = KnownListener) {
     Runtime->leaving();
+    if (Index < Endings)
+      Runtime->ending(Status);
+  }
   return Targets[Index];
 }
+
+bool hasExits() { return Targets.back() != nullptr; }
 
 void findExits() {
   for (size_t I = 0; I != Symbols.size(); ++I)

@@ -7,8 +7,9 @@
 namespace proteus::boundary {
 
 void findExits();
+bool hasExits();
 
-/// A function that calls Listener::leaving, and then jumps to \p Symbol. Null
+/// A function that tells the Listener, and then jumps to \p Symbol. Null
 /// for any other symbol, and before findExits. It does not call the loader.
 void *exitRoute(const char *Symbol);
 

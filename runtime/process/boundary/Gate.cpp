@@ -170,14 +170,9 @@ void admit(const char *Symbol, void *Target) {
     noteLeak("another library stands in for functions of the driver");
 }
 
-/// One that stands in front of dlopen may hold a lock there while it calls
-/// dlsym, and the gate would call dlopen again.
 bool hasTool() {
-  const char *OfDlopen = pathOf(reinterpret_cast<void *>(&dlopen));
-  const char *Name = OfDlopen ? fileName(OfDlopen) : "";
   return variable("CUDA_INJECTION64_PATH") ||
-         variable("NV_SANITIZER_INJECTION_PORT_BASE") ||
-         !(startsWith(Name, "libc.so") || startsWith(Name, "libdl.so"));
+         variable("NV_SANITIZER_INJECTION_PORT_BASE") || isDlopenReplaced();
 }
 
 void open(GateUse Wanted, const DriverSymbols &Driver) {

@@ -15,7 +15,7 @@ namespace proteus::boundary {
 inline constexpr const char *LibraryName = "libproteus-boundary.so";
 
 /// Changes with any type in this file.
-inline constexpr uint32_t Version = 3;
+inline constexpr uint32_t Version = 4;
 
 /// Makes the program's own call, with its own arguments.
 class Proceed {
@@ -158,9 +158,11 @@ public:
                               const void *Caller) noexcept = 0;
 
   virtual CUresult pass(const DriverCall &Call, Proceed Own) noexcept = 0;
-  /// Comes before _exit and exec while the gate is open for batching, perhaps
-  /// in a signal handler or in the child of vfork.
+  /// Comes before _exit and exec, perhaps in a signal handler or in the child
+  /// of vfork.
   virtual void leaving() noexcept = 0;
+  /// Follows that for _exit.
+  virtual void ending(int Status) noexcept = 0;
 
 protected:
   ~Listener() = default;

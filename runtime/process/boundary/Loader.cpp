@@ -128,6 +128,12 @@ bool isTool(const char *Path) {
          (*Path && OfDlopen && std::strcmp(Path, OfDlopen) == 0);
 }
 
+bool isDlopenReplaced() {
+  const char *Path = pathOf(reinterpret_cast<void *>(&dlopen));
+  const char *Name = Path ? fileName(Path) : "";
+  return !startsWith(Name, "libc.so") && !startsWith(Name, "libdl.so");
+}
+
 bool isBehindBoundary(const char *Path) {
   const char *Name = fileName(Path);
   return startsWith(Name, "libproteus.so") || startsWith(Name, "libproteus-") ||

@@ -73,6 +73,10 @@ bool isBehindBoundary(const char *Path);
 /// dlopen. Such a one may call dlsym while it holds a lock that dlopen takes.
 bool isTool(const char *Path);
 
+/// Whether there is a library of the second kind. To rebind objects from within
+/// dlsym would then enter it twice.
+bool isDlopenReplaced();
+
 } // namespace proteus::boundary
 
 #endif

@@ -39,6 +39,9 @@ public:
     auto *Ask =
         reinterpret_cast<int (*)(const char *, void **, int, uint64_t, void *)>(
             findInDriver("cuGetProcAddress_v2"));
+    // A profiler may have started the driver, and would hang if it were asked.
+    if (Ask && isTool(pathOf(reinterpret_cast<void *>(Ask))))
+      Ask = nullptr;
     for (Hook &Function : allHooks()) {
       if (!Function.Name)
         continue;
@@ -340,7 +343,7 @@ constinit Sweep ForHooks, ForGate;
 void rebindLoadedObjects() { ForHooks.ifBehind(rebindHooks); }
 
 void rebindForGate(bool MayHaveCopied) {
-  if (gateUse() == GateUse::Shut)
+  if (gateUse() == GateUse::Shut && !hasExits())
     return;
   ForGate.ifBehind([&](const dl_phdr_info &Before) {
     ForGate.editNew(Before, [&](const Object &Loaded) {

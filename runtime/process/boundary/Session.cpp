@@ -2,6 +2,7 @@
 
 #include "boundary/Blind.h"
 #include "boundary/Dlsym.h"
+#include "boundary/Exits.h"
 #include "boundary/Gate.h"
 #include "boundary/Hooks.h"
 #include "boundary/Loader.h"
@@ -126,6 +127,8 @@ Listener *openListener() {
   if (!Opened)
     giveUp(Runtime ? "the process has the runtime of another release"
                    : dlerror());
+  if (Opened && Lifts && !isDlopenReplaced())
+    findExits();
   KnownListener = Opened;
   errno = Error;
   return Opened;

@@ -67,11 +67,16 @@ void Background::leave(Compilation &Job) {
   Sought.insert(&Job);
 }
 
-void Background::leaveLifting(std::string Encoded) {
+void Background::leaveLifting(std::string_view Ptx, std::string Encoded) {
   UsesIdleCores = true;
   auto Lock = lockRuntime();
   forgetParent();
-  Liftings.push_back(std::move(Encoded));
+  auto Same = std::ranges::find_if(Liftings, [&](const LeftoverImage &Image) {
+    return Image.Ptx.data() == Ptx.data();
+  });
+  (Same != Liftings.end() ? *Same
+                          : Liftings.emplace_back(LeftoverImage{Ptx, {}}))
+      .Kernels.push_back(std::move(Encoded));
 }
 
 void Background::add(Compilation &Job, bool UseIdleCores) {
@@ -123,7 +128,7 @@ Leftovers Background::takeLeftovers() {
     Sought.insert(Running.begin(), Running.end());
     Sought.insert(Waiting.begin(), Waiting.end());
     for (Compilation *Job : std::exchange(Sought, {}))
-      if (Job->request().Persistent && !Job->ready())
+      if (Job->request().Persistent && Job->isWhole() && !Job->ready())
         Unfinished.emplace_back(Job->priority(), Job);
     Waiting.clear();
     for (auto &[GpuMs, Kernel] : Planned)

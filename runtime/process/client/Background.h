@@ -17,12 +17,20 @@ struct LeftoverCompile {
   static void fields(auto &S, auto &Visit) { Visit(S.Request, S.Label); }
 };
 
+/// The kernels of one image that are still to be lifted.
+struct LeftoverImage {
+  std::string_view Ptx;             ///< As ptx::kernelSource takes it.
+  std::vector<std::string> Kernels; ///< Each is an encoded LateLifting.
+
+  static void fields(auto &S, auto &Visit) { Visit(S.Ptx, S.Kernels); }
+};
+
 /// What an exiting process hands to `proteus cache fill`, the most urgent
 /// first.
 struct Leftovers {
   std::vector<LeftoverCompile> Unfinished;
   std::vector<PlannedCompiles> Planned;
-  std::vector<std::string> Liftings; ///< Each is an encoded LateLifting.
+  std::vector<LeftoverImage> Liftings;
   uint32_t Threads = 1;
   std::string Owner; ///< The process that is ending.
 
@@ -35,8 +43,8 @@ struct Leftovers {
 /// least one.
 unsigned idleCores();
 
-/// Workers exist only while there is work, and touch neither CUDA nor the
-/// application's memory, so exit, dlclose and device reset need not wait.
+/// Workers exist only while there is work, and do not touch CUDA, so exit,
+/// dlclose and device reset need not wait for a compile.
 class Background {
 public:
   Background(const Options &Opts, Log &Messages, DiskCache &Cache);
@@ -51,7 +59,8 @@ public:
 
   /// The same for \p Job, unless it is added or compiled before.
   void leave(Compilation &Job);
-  void leaveLifting(std::string Encoded);
+  /// \p Ptx must last until the exit.
+  void leaveLifting(std::string_view Ptx, std::string Encoded);
   /// Takes back all that was left.
   Leftovers takeLeftovers();
 
@@ -74,7 +83,7 @@ private:
   std::vector<Compilation *> Waiting, Running;
   std::set<Compilation *> Sought;
   std::multimap<double, PlannedCompiles, std::greater<>> Planned;
-  std::vector<std::string> Liftings;
+  std::vector<LeftoverImage> Liftings;
   unsigned Workers = 0;
   unsigned Generation = 0;
 };

@@ -24,8 +24,10 @@ const std::atomic<unsigned> &Compilation::stalledThreads() {
 }
 
 Compilation::Compilation(Services &Shared, FunctionRecord &Record,
-                         VariantRequest Wanted, Modes Mode)
-    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)), Mode(Mode) {
+                         VariantRequest Wanted, Modes Mode,
+                         std::function<std::string()> LateSource)
+    : Shared(Shared), Record(Record), Wanted(std::move(Wanted)), Mode(Mode),
+      LateSource(std::move(LateSource)) {
   this->Wanted.Request.Options.Plugins = passPlugins();
 }
 
@@ -75,9 +77,14 @@ const Artifact *Compilation::start(const Urgency &Need) {
 
 const Artifact &Compilation::finish() {
   return Result.get([&] {
-    Expected<Build> Done =
-        Shared.compiler().build(Wanted.Request, label(), Wanted.Persistent,
-                                /*IsNeeded=*/!Wanted.IsRival);
+    CompileRequest Whole;
+    if (LateSource) {
+      Whole = Wanted.Request;
+      Whole.Source = LateSource();
+    }
+    Expected<Build> Done = Shared.compiler().build(
+        LateSource ? Whole : Wanted.Request, label(), Wanted.Persistent,
+        /*IsNeeded=*/!Wanted.IsRival);
     if (Done)
       return account(std::move(*Done));
     Shared.log().fail("compile", Done.message(), FallingBack);

@@ -20,8 +20,10 @@ struct Urgency {
 
 class Compilation {
 public:
+  /// If there is a \p LateSource, it gives the request's Source to the thread
+  /// that compiles. Such a job is not handed over at the exit.
   Compilation(Services &Shared, FunctionRecord &Record, VariantRequest Wanted,
-              Modes Mode);
+              Modes Mode, std::function<std::string()> LateSource = nullptr);
 
   /// Null while it compiles in the background. An artifact that failed says so
   /// in Declined, and the failure has been logged.
@@ -51,8 +53,7 @@ public:
   const Artifact &finish();
 
   const VariantRequest &request() const { return Wanted; }
-  /// Frees the source of a request that has been answered.
-  void dropSource() { std::string().swap(Wanted.Request.Source); }
+  bool isWhole() const { return !LateSource; }
   EntryLabel label() const;
   double priority() const { return Priority; }
   bool cameFromDisk() const { return FromDisk; }
@@ -71,6 +72,7 @@ private:
   FunctionRecord &Record;
   VariantRequest Wanted;
   Modes Mode;
+  std::function<std::string()> LateSource;
   Once<Artifact> Result;
   Once<bool> SearchedDisk;
   std::atomic<unsigned> QueuedIn = 0; ///< A fork generation.

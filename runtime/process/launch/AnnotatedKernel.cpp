@@ -6,6 +6,7 @@
 
 #include "format/Reasons.h"
 #include "launch/LaunchObserver.h"
+#include "launch/Spending.h"
 #include "launch/Timeline.h"
 #include "support/SlowPath.h"
 
@@ -210,10 +211,13 @@ bool AnnotatedKernel::specializeNode(const Launch &L) {
 
 bool AnnotatedKernel::run(Binding &Bound, const Launch &L) {
   Original &Aot = *Bound.Aot;
+  const Deliberation Deciding(*Described.peek()->Record);
   Decision Chosen = !Bound.Plans ? Decision::original(Aot, L, Bound.Declined)
                     : Bound.Recent && !L.InGraph
                         ? Bound.Recent->decide(L)
                         : Bound.Plans->decide(Aot, L, nullptr);
+  if (Described.peek()->Mode.Auto)
+    Deciding.end(Aot.Cuda, L);
   return carryOut(Bound, L, Chosen);
 }
 

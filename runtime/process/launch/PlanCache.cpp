@@ -70,10 +70,15 @@ inline bool PlanCache::sameAllocations(const Entry &Earlier) const {
 }
 
 inline PlanCache::Entry *PlanCache::match(const Launch &L) {
-  for (Entry &Earlier : Entries)
-    if (hold(Earlier.Pointers, L) && sameButForPointers(Earlier, L) &&
-        sameAllocations(Earlier))
+  // Launches tend to come in the order in which they were kept.
+  for (unsigned Left = Used, At = LastHit; Left != 0;
+       --Left, At = At + 1 == Used ? 0 : At + 1)
+    if (Entry &Earlier = Entries[At]; hold(Earlier.Pointers, L) &&
+                                      sameButForPointers(Earlier, L) &&
+                                      sameAllocations(Earlier)) {
+      LastHit = At;
       return &Earlier;
+    }
   return matchWithOtherPointers(L);
 }
 
@@ -128,6 +133,7 @@ Decision PlanCache::decide(const Launch &L) {
     return ask(L, nullptr);
 
   Kept->Plan.Function = nullptr;
+  Used = std::max<unsigned>(Used, Kept - Entries.data() + 1);
   // Read first, so that a change while deciding is not missed.
   Kept->Changes = Aot.Preferences.Changes;
   Kept->SharedLimit = sharedLimit(L);

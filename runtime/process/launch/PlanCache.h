@@ -76,7 +76,9 @@ private:
   std::atomic<uint64_t> Resting = 0;
   std::atomic_flag Busy;
   unsigned Misses = 0;
-  std::array<Entry, 4> Entries;
+  unsigned LastHit = 0, Used = 0; ///< Only so many entries have ever held one.
+  /// Enough for the boxes or levels that one kernel usually goes through.
+  std::array<Entry, 16> Entries;
 };
 
 } // namespace proteus

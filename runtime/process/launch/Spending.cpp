@@ -1,6 +1,7 @@
 #include "launch/Spending.h"
 
 #include "launch/Backlog.h"
+#include "launch/Context.h"
 #include "support/Resources.h"
 #include "support/SlowPath.h"
 
@@ -46,6 +47,16 @@ void noteHold(double Milliseconds, FunctionRecord &Record) {
     return;
   LastHeld = &Record;
   TheBudget.noteHold(Milliseconds, processAgeMs());
+}
+
+void Deliberation::end(const Driver &Cuda, const Launch &L) const {
+  const double TookMs = processAgeMs() - Record.accountedMs() - StartMs;
+  // To ask the stream would end a batch, which a usual decision is not worth.
+  if (!Record.counting() || L.InGraph || TookMs < 2 * price::DecisionMs)
+    return;
+  if (const RelaxedCapture Relaxed(Cuda);
+      Cuda.cuStreamQuery(L.Stream) == CUDA_SUCCESS)
+    Record.countIdle(TookMs);
 }
 
 void settleHolds(const Driver &Cuda, bool ProgramWaits) {

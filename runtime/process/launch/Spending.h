@@ -3,7 +3,7 @@
 #ifndef PROTEUS_LAUNCH_SPENDING_H
 #define PROTEUS_LAUNCH_SPENDING_H
 
-#include "libcuda/Driver.h"
+#include "launch/Launch.h"
 #include "policy/Budget.h"
 #include "report/Report.h"
 
@@ -23,6 +23,21 @@ void noteHold(double Milliseconds, FunctionRecord &Record);
 /// Pays for the holds so far if the GPU is idle, and forgets them if the \p
 /// ProgramWaits for a busy one.
 void settleHolds(const Driver &Cuda, bool ProgramWaits);
+
+/// Measures the host's work on a launch, apart from what the report counts
+/// anyway.
+class Deliberation {
+public:
+  explicit Deliberation(FunctionRecord &Record)
+      : Record(Record), StartMs(processAgeMs() - Record.accountedMs()) {}
+  /// Counts that as spent if the GPU has had to wait for it. \p L is the
+  /// launch, which is not being captured.
+  void end(const Driver &Cuda, const Launch &L) const;
+
+private:
+  FunctionRecord &Record;
+  double StartMs;
+};
 
 } // namespace proteus
 

@@ -3,15 +3,18 @@
 #include "format/KernelAnnotations.h"
 #include "format/Wire.h"
 #include "launch/Planner.h"
+#include "ptx/LiftRequest.h"
 
 namespace proteus {
 
-Status finishLifting(Services &Shared, std::string_view Encoded) {
+Status finishLifting(Services &Shared, std::string_view Ptx,
+                     std::string_view Encoded) {
   std::optional<LateLifting> Kernel = wire::decode<LateLifting>(Encoded);
   if (!Kernel)
     return Failure{"a kernel to lift is damaged"};
-  Expected<Build> Lifted = Shared.compiler().build(
-      Kernel->Request, labelFor(Kernel->Name, {Kernel->Request, {}}));
+  const EntryLabel Label = labelFor(Kernel->Name, {Kernel->Request, {}});
+  Kernel->Request.Source = ptx::kernelSource(Ptx, Kernel->Symbol);
+  Expected<Build> Lifted = Shared.compiler().build(Kernel->Request, Label);
   if (!Lifted)
     return Lifted.failure();
   std::optional<Payload> Read = decodePayload(Lifted->Built.Object);

@@ -14,7 +14,8 @@ namespace proteus {
 /// It holds the values of arguments, so it must never be written to a disk.
 struct LateLifting {
   std::string Name;
-  CompileRequest Request;
+  std::string Symbol;
+  CompileRequest Request;         ///< Without its Source.
   std::vector<uint32_t> Selected; ///< Parameters, by annotations.
   bool IsAutomatic = false;
   OriginalTraits Aot;
@@ -22,14 +23,15 @@ struct LateLifting {
   std::vector<SavedLaunch> Launches;
 
   static void fields(auto &S, auto &Visit) {
-    Visit(S.Name, S.Request, S.Selected, S.IsAutomatic, S.Aot, S.Costs,
-          S.Launches);
+    Visit(S.Name, S.Symbol, S.Request, S.Selected, S.IsAutomatic, S.Aot,
+          S.Costs, S.Launches);
   }
 };
 
 /// Stores the payload and the records of the kernel, and leaves the compiles of
 /// its variants with the background of \p Shared. It needs no GPU.
-Status finishLifting(Services &Shared, std::string_view Encoded);
+Status finishLifting(Services &Shared, std::string_view Ptx,
+                     std::string_view Encoded);
 
 } // namespace proteus
 

@@ -6,6 +6,7 @@
 #include "launch/LaunchObserver.h"
 #include "launch/Spending.h"
 #include "lifted/LateLifting.h"
+#include "ptx/LiftRequest.h"
 #include "support/SlowPath.h"
 
 namespace proteus {
@@ -83,35 +84,32 @@ Original *LiftedKernel::originalHere() {
   return ContextId == 0 ? nullptr : onSlowPath([&] {
     Original *Aot = Planned.original();
     if (Aot) {
-      start(*Aot);
+      Started.get([&] {
+        Shared.atExit([this] { finish(); });
+        return Start{&Shared.recordForLifted(Symbol), Aot};
+      });
       Originals.get(ContextId, Aot);
     }
     return Aot;
   });
 }
 
-void LiftedKernel::start(Original &Aot) {
-  std::optional<Build> Stored;
-  const Start &Found = Started.get([&] {
-    Start Made{&Shared.recordForLifted(Symbol), &Aot, {}};
-    Shared.atExit([this] { finish(); });
-    if (!Shared.enabled())
-      return Made;
-    Expected<CompileRequest> Key =
-        Image.request(Shared, Aot.Capability, Symbol, /*WithPtx=*/false);
-    if (!Key)
-      Made.NoPtx = Key.message();
-    else
-      Stored = Shared.compiler().find(*Key);
-    return Made;
+bool LiftedKernel::searchCache(bool MayWait) {
+  const unsigned Gpu = Started.peek()->Aot->Capability;
+  if (!Searched.peek() && !MayWait && Mode.Background && Selected.empty() &&
+      !Image.isRead(Shared, Gpu))
+    return false;
+  return Searched.get([&] {
+    if (Expected<CompileRequest> Key = Image.request(Shared, Gpu, Symbol);
+        !Key) {
+      Artifact Nothing;
+      Nothing.Declined = Key.message();
+      adopt(Nothing);
+    } else if (std::optional<Build> Stored = Shared.compiler().find(*Key)) {
+      adopt(Stored->Built);
+    }
+    return true;
   });
-  if (!Found.NoPtx.empty()) {
-    Artifact Nothing;
-    Nothing.Declined = Found.NoPtx;
-    adopt(Nothing);
-  } else if (Stored) {
-    adopt(Stored->Built);
-  }
 }
 
 const std::optional<ParameterLayout> &
@@ -153,8 +151,6 @@ CUresult LiftedKernel::launchUnplanned(const Launch &L, boundary::Proceed Own) {
   Original *Aot = originalHere();
   if (!Aot)
     return passOn(Cuda, nullptr, L, Own);
-  if (IsPlanned)
-    return launch(L, nullptr, Own);
   FunctionRecord &Record = *Started.peek()->Record;
   if (MayCapture.load(std::memory_order_relaxed) &&
       captureOf(Cuda, L) != Capture::None) {
@@ -166,6 +162,13 @@ CUresult LiftedKernel::launchUnplanned(const Launch &L, boundary::Proceed Own) {
     return passOn(Cuda, Aot, L, Own);
   }
   countPassed();
+  if (!Searched.peek()) {
+    const Deliberation Searching(Record);
+    searchCache(/*MayWait=*/false);
+    Searching.end(Cuda, L);
+  }
+  if (IsPlanned)
+    return launch(L, nullptr, Own);
   HasDependents = &Aot->HasDependents;
   const CUresult Result = launchCold(*Aot, L, Own);
   if (IsSettled) {
@@ -211,7 +214,9 @@ CUresult LiftedKernel::launchCold(Original &Aot, const Launch &L,
   if (!IsSettled) {
     if (Aot.UnfinishedTimed != 0)
       Aot.Queue.collect(false);
+    const Deliberation Deciding(Record);
     const Action Made = Warming(*this, Aot, L).decide();
+    Deciding.end(Cuda, L);
     Timed = Made.What == Action::Time;
     if (Made.What == Action::Rest && !IsPlanned) {
       LargestToPass = Costs.knownSize();
@@ -261,18 +266,28 @@ bool LiftedKernel::isHot() const {
          (Mode.Learn && (Costs.worthKeeping() || Costs.worthCompiling()));
 }
 
+std::shared_ptr<LoadedImage::Ptx> LiftedKernel::ptx() const {
+  auto Lock = lockRuntime();
+  return Ptx;
+}
+
 Compilation *LiftedKernel::lifting() {
-  if (!Job.peek() && !isHot())
+  if (!Job.peek() &&
+      !(isHot() && searchCache(/*MayWait=*/false) && !Result.peek()))
     return nullptr;
   auto Make = [&]() -> std::unique_ptr<Compilation> {
     SlowPath Guard;
-    const Start &Begun = *Started.peek();
-    Expected<CompileRequest> Request =
-        Image.request(Shared, Begun.Aot->Capability, Symbol, /*WithPtx=*/true);
-    if (!Request)
+    const unsigned Gpu = Started.peek()->Aot->Capability;
+    Expected<CompileRequest> Request = Image.request(Shared, Gpu, Symbol);
+    std::shared_ptr<LoadedImage::Ptx> Text = Image.ptxFor(Shared, Gpu);
+    if (!Request || !Text)
       return nullptr;
+    if (auto Lock = lockRuntime())
+      Ptx = std::move(Text);
     return std::make_unique<Compilation>(
-        Shared, *Begun.Record, VariantRequest{std::move(*Request), {}}, Mode);
+        Shared, *Started.peek()->Record,
+        VariantRequest{std::move(*Request), {}}, Mode,
+        [this] { return ptx::kernelSource(ptx()->encoded(), Symbol); });
   };
   return Job.get(Make).get();
 }
@@ -280,8 +295,8 @@ Compilation *LiftedKernel::lifting() {
 void LiftedKernel::adopt(const Artifact &Built) {
   const Start &Begun = *Started.peek();
   const Lifted &Done = Result.get([&] {
-    if (std::unique_ptr<Compilation> *Lifting = Job.peek(); Lifting && *Lifting)
-      (*Lifting)->dropSource();
+    if (auto Lock = lockRuntime())
+      Ptx = nullptr;
     Lifted Made;
     std::optional<Payload> Read = decodePayload(Built.Object);
     Made.Declined = Read ? Read->Declined
@@ -322,6 +337,7 @@ bool LiftedKernel::specializeNode(const Launch &L) {
   if (!Aot || Aot->Function != L.InGraph->Params.func)
     return false;
   countPassed();
+  searchCache(/*MayWait=*/true);
   Costs.noteGraph();
   if (SlowPath Guard; !Result.peek())
     Warming(*this, *Aot, L).decide();
@@ -346,11 +362,14 @@ void LiftedKernel::finish() {
   if (std::unique_ptr<Compilation> *Lifting = Job.peek();
       Lifting && *Lifting && !Result.peek()) {
     const Start &Begun = *Started.peek();
+    PtxAtExit = ptx();
     if ((*Lifting)->ready())
       adopt(*(*Lifting)->result());
     else if (Shared.options().UseStoredCache)
       Shared.background().leaveLifting(
+          PtxAtExit->encoded(),
           wire::encode(LateLifting{Begun.Record->name(),
+                                   Symbol,
                                    (*Lifting)->request().Request,
                                    {Selected.begin(), Selected.end()},
                                    Mode.Auto,

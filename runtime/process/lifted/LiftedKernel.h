@@ -46,7 +46,6 @@ private:
   struct Start {
     FunctionRecord *Record;
     Original *Aot;
-    std::string NoPtx; ///< Why it cannot be lifted, if that is plain already.
   };
   struct Lifted {
     std::string Declined;
@@ -54,13 +53,15 @@ private:
   };
 
   Original *originalHere();
-  void start(Original &Aot);
+  /// False while the image is being read, unless the caller \p MayWait.
+  bool searchCache(bool MayWait);
   const std::optional<ParameterLayout> &layout(const Original &Aot);
   CUresult launchUnplanned(const Launch &L, boundary::Proceed Own);
   void countPassed();
   CUresult launchPacked(Launch L, void **Extra, boundary::Proceed Own);
   CUresult launchCold(Original &Aot, const Launch &L, boundary::Proceed Own);
   bool isHot() const;
+  std::shared_ptr<LoadedImage::Ptx> ptx() const;
   /// Null until the kernel is hot, and if its PTX has gone by then.
   Compilation *lifting();
   void save(const Original &Aot, const Launch &L, bool Sampled);
@@ -82,6 +83,7 @@ private:
   Services &Shared;
   GrowingList<uint64_t, Original *> Originals; ///< By context.
   Once<Start> Started;
+  Once<bool> Searched;
   CostModel Costs;
   LoadedImage &Image;
   const std::string Symbol;
@@ -91,6 +93,8 @@ private:
   Once<std::optional<ParameterLayout>> Layout;
   SavedLaunches Earlier;
   Once<std::unique_ptr<Compilation>> Job; ///< Null if it came too late.
+  /// Set with the job, and kept until that is done. Under the runtime's lock.
+  std::shared_ptr<LoadedImage::Ptx> Ptx, PtxAtExit;
   Once<Lifted> Result;
   std::string Encoded; ///< The payload, which is set before Result is.
 };

@@ -7,8 +7,15 @@
 #include "ptx/Cubin.h"
 #include "ptx/LiftRequest.h"
 #include "support/Files.h"
+#include "support/Parallel.h"
 
 namespace proteus {
+namespace {
+
+/// To hash this much takes a few milliseconds.
+constexpr size_t MostBytesAtALaunch = size_t{4} << 20;
+
+} // namespace
 
 bool isInNvidiaLibrary(const void *Address) {
   const char *Owner = driverBoundary()->ownerOf(Address);
@@ -83,27 +90,79 @@ Expected<ptx::Source> LoadedImage::choose(Services &Shared, unsigned Gpu) {
   return From;
 }
 
-Expected<CompileRequest> LoadedImage::request(Services &Shared, unsigned Gpu,
-                                              std::string_view Symbol,
-                                              bool WithPtx) {
-  std::lock_guard Lock(Mutex);
-  if (Unloaded)
-    return Failure{"the program has unloaded it"};
+LoadedImage::Choice &LoadedImage::choiceFor(Services &Shared, unsigned Gpu) {
   auto [Place, IsNew] = Choices.try_emplace(Gpu);
-  auto &[From, Id] = Place->second;
+  Choice &Found = Place->second;
   if (IsNew)
-    From = choose(Shared, Gpu);
-  if (IsNew && From)
-    Id = ptx::digestOf(*From);
-  if (!From)
-    return From.failure();
-  return WithPtx ? ptx::liftRequest(*From, Id, Symbol)
-                 : ptx::liftKey(*From, Id, Symbol);
+    Found.From =
+        Unloaded ? Failure{"the program has unloaded it"} : choose(Shared, Gpu);
+  if (IsNew && Found.From)
+    Found.Id = ptx::digestOf(*Found.From);
+  return Found;
+}
+
+size_t LoadedImage::storedBytes() {
+  std::lock_guard Lock(Mutex);
+  Expected<ptx::Image> Read =
+      InProgram && !Unloaded ? ptx::readLoadedImage(InProgram) : Copied;
+  if (!Read)
+    return 0;
+  size_t Bytes = 0;
+  Read->Linked.push_back(Read->Entries);
+  for (const std::vector<ptx::Entry> &File : Read->Linked)
+    for (const ptx::Entry &Next : File)
+      Bytes += Next.Kind == ptx::EntryKind::Ptx ? Next.Stored.size() : 0;
+  return Bytes;
+}
+
+bool LoadedImage::isRead(Services &Shared, unsigned Gpu) {
+  auto Read = [this, &Shared, Gpu] {
+    std::lock_guard Lock(Mutex);
+    // If memory runs out, the launch that asks next will meet that too.
+    try {
+      choiceFor(Shared, Gpu);
+    } catch (const std::bad_alloc &) {
+      Choices.erase(Gpu);
+    }
+    WasRead = true;
+  };
+  if (!Reading.exchange(true) &&
+      (storedBytes() <= MostBytesAtALaunch || !runDetached(Read)))
+    WasRead = true;
+  return WasRead;
+}
+
+Expected<CompileRequest> LoadedImage::request(Services &Shared, unsigned Gpu,
+                                              std::string_view Symbol) {
+  std::lock_guard Lock(Mutex);
+  const Choice &Found = choiceFor(Shared, Gpu);
+  if (!Found.From)
+    return Found.From.failure();
+  return ptx::liftKey(*Found.From, Found.Id, Symbol);
+}
+
+std::shared_ptr<LoadedImage::Ptx> LoadedImage::ptxFor(Services &Shared,
+                                                      unsigned Gpu) {
+  std::lock_guard Lock(Mutex);
+  Choice &Found = choiceFor(Shared, Gpu);
+  std::shared_ptr<Ptx> Text = Found.InUse.lock();
+  if (!Text && Found.From)
+    Found.InUse = Text = std::make_shared<Ptx>(*Found.From);
+  return Text;
+}
+
+const std::string &LoadedImage::Ptx::encoded() {
+  return Encoded.get([this] { return wire::encode(From); });
 }
 
 void LoadedImage::unload() {
+  // In the child of a fork, a thread that is gone may hold the mutex.
+  if (Unloaded = true; Generation != forkGeneration())
+    return;
   std::lock_guard Lock(Mutex);
-  Unloaded = true;
+  for (const auto &[Gpu, Found] : Choices)
+    if (const std::shared_ptr<Ptx> Text = Found.InUse.lock())
+      Text->encoded();
   Choices.clear();
   Copied = Failure{};
   Owned.clear();

@@ -8,6 +8,7 @@
 #include "ptx/FatBinary.h"
 
 #include <list>
+#include <memory>
 
 namespace proteus {
 
@@ -16,16 +17,35 @@ bool isInNvidiaLibrary(const void *Address);
 /// Whether \p Code comes from such a library.
 bool belongsToNvidia(const boundary::LoadedCode &Code);
 
-/// Safe on any thread.
+/// Safe on any thread, and never destroyed.
 class LoadedImage {
 public:
+  /// The PTX for one GPU, which all its kernels share. It outlasts an unload.
+  /// It may take tens of megabytes, so it is copied only when it must be.
+  class Ptx {
+  public:
+    explicit Ptx(ptx::Source From) : From(std::move(From)) {}
+    /// As ptx::kernelSource takes it. The image calls this before it goes.
+    const std::string &encoded();
+
+  private:
+    ptx::Source From;
+    Once<std::string> Encoded;
+  };
+
   /// Copies the code if the program may free it, and otherwise reads none.
   explicit LoadedImage(const boundary::LoadedCode &Code);
 
+  /// Whether `request` would answer at once. A large image is first read on
+  /// another thread, which the first call starts.
+  bool isRead(Services &Shared, unsigned Gpu);
+
   /// The request that lifts \p Symbol for a GPU such as 90, or the reason that
-  /// there is none. Unless \p WithPtx, it is only good for a cache lookup.
+  /// there is none. It lacks its Source, and so is good for a cache lookup.
   Expected<CompileRequest> request(Services &Shared, unsigned Gpu,
-                                   std::string_view Symbol, bool WithPtx);
+                                   std::string_view Symbol);
+  /// What that Source is made of. Null if there is no request.
+  std::shared_ptr<Ptx> ptxFor(Services &Shared, unsigned Gpu);
 
   /// Whether it is part of an executable or a library that nvcc built.
   bool isInProgram() const { return InProgram != nullptr; }
@@ -37,13 +57,19 @@ private:
   struct Choice {
     Expected<ptx::Source> From;
     Digest Id{};
+    std::weak_ptr<Ptx> InUse;
   };
 
   void copy(const void *Image);
   Expected<ptx::Source> choose(Services &Shared, unsigned Gpu);
+  /// The caller holds the mutex.
+  Choice &choiceFor(Services &Shared, unsigned Gpu);
+  size_t storedBytes();
   std::string_view own(std::string_view Bytes);
 
   std::atomic<bool> Unloaded = false;
+  std::atomic<bool> Reading = false, WasRead = false;
+  const unsigned Generation = forkGeneration();
   std::mutex Mutex;
   /// One of these three tells where the code is.
   const void *InProgram = nullptr;

@@ -74,9 +74,11 @@ public:
   void countWait(double Milliseconds) { WaitMs += Milliseconds; }
   /// Time for which the program stood still until a compile had ended.
   void countStall(double Milliseconds) { StallMs += Milliseconds; }
-  /// Time for which the GPU later stood idle because of such a wait.
+  /// Time for which the GPU stood idle because of such a wait, or of planning.
   void countIdle(double Milliseconds) { IdleMs += Milliseconds; }
   void countLoad(double Milliseconds) { LoadMs += Milliseconds; }
+  /// The host's time that has been counted as a wait, a stall or a load.
+  double accountedMs() const { return WaitMs + StallMs + LoadMs; }
   /// What trials have cost the GPU or the program.
   void countTrials(double Milliseconds) { TrialsMs += Milliseconds; }
   void addTimes(const MeasuredGain &More);

@@ -1,6 +1,6 @@
 ; A counter that is known to be small is divided in 32 bits.
 ;
-; RUN: %compiler --variant %s --run proteus-narrow-divisions | FileCheck %s
+; RUN: %compiler --variant %s --function count --run proteus-narrow-divisions | FileCheck %s
 ; CHECK: urem i32 %{{.*}}, 1000
 ; CHECK: udiv i32 %{{.*}}, 7
 ; CHECK: sdiv i64 %below, 7
@@ -34,5 +34,27 @@ loop:
   %more = icmp ult i64 %next, 5000
   br i1 %more, label %loop, label %done
 done:
+  ret void
+}
+
+; The remainders of a counter stay in 32 bits although their sum has 64.
+;
+; RUN: %compiler --variant %s --function sum --emit ptx | FileCheck %s --check-prefix=SUM
+; SUM: .entry {{.*}}sum
+; SUM-NOT: mul.hi.u64
+define ptx_kernel void @sum(ptr %Out) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i64 [ 0, %entry ], [ %more, %loop ]
+  %rest = urem i32 %i, 3
+  %wide = zext i32 %rest to i64
+  %more = add i64 %sum, %wide
+  %next = add i32 %i, 1
+  %again = icmp ne i32 %next, 40000000
+  br i1 %again, label %loop, label %done
+done:
+  store i64 %more, ptr %Out
   ret void
 }
