@@ -33,6 +33,7 @@
 #include "compiler/transforms/RegroupThreads.h"
 #include "compiler/transforms/Remainders.h"
 #include "compiler/transforms/SharedArrays.h"
+#include "compiler/transforms/Signs.h"
 #include "compiler/transforms/SlowPaths.h"
 #include "compiler/transforms/Specialization.h"
 #include "compiler/transforms/Specialize.h"
@@ -191,7 +192,8 @@ constexpr auto KernelPasses = std::to_array<Pass>({
     {"combine-atomics", combineAtomics},
     {"share-reciprocals", onEachFunction<shareReciprocals>},
     {"expand-divisions", onEachFunction<expandDivisions>},
-    {"skip-slow-paths", onEachFunction<skipSlowPaths>, Optimizing, "optimize"},
+    {"skip-slow-paths", onEachFunction<skipSlowPaths>},
+    {"keep-signs", keepSigns, Always, "optimize"},
 });
 
 constexpr auto HostPasses = std::to_array<Pass>({

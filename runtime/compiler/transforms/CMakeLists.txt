@@ -31,7 +31,7 @@ proteus_add_compiler_part(transforms
     RegroupThreads.cpp
     Remainders.cpp
     SharedArrays.cpp
-    SlowPaths.cpp
+    Signs.cpp SlowPaths.cpp
     Specialization.cpp
     Specialize.cpp
     Touches.cpp

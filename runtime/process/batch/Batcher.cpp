@@ -89,6 +89,8 @@ void Batcher::before(const boundary::DriverCall &Call) {
   interrupt(Call.IsProgram ? Call.Name : "Proteus");
   if (IsStopped)
     return;
+  if (NextBuild != 0 && waitsForGpu(Call))
+    NeedsPreparing = true;
   if (Call.Kind == CallKind::Resets)
     forget(std::nullopt);
   else if (Call.Kind == CallKind::EndsStream)

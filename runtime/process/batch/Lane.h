@@ -37,7 +37,6 @@ public:
   bool wantGraph(Repeats::Id Sequence, std::span<const HeldLaunch> Launches);
   bool wantsGraph() const { return Wanted != 0; }
   void buildGraph();
-  void doWithoutGraph() { Wanted = 0; }
 
   CUcontext Context;
   CUstream Stream;

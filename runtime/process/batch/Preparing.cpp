@@ -73,11 +73,13 @@ void Batcher::buildWanted() {
     if (Moment.outlook() <= Outlook::AllEnds) {
       On->buildGraph();
       ++Counts.Graphs;
-      BuildSpacing = 0;
+      BuildSpacing = NextBuild = 0;
       return;
     }
+    // The graph is still wanted, and the program's next wait is a new chance.
+    if (Calls < NextBuild)
+      return;
     if (Moment.outlook() == Outlook::Blocked || Clock::now() > End) {
-      On->doWithoutGraph();
       BuildSpacing = std::max<uint64_t>(2 * BuildSpacing, Repeats::Longest);
       NextBuild = Calls + BuildSpacing;
       return;

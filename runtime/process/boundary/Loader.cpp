@@ -90,19 +90,10 @@ void *findSymbolIn(const char *Library, const char *Name) {
 }
 
 bool hasDriverStarted() {
-  auto *LibcDlopen = reinterpret_cast<decltype(&dlopen)>(
-      dlvsym(RTLD_DEFAULT, "dlopen", "GLIBC_2.2.5"));
-  void *Driver = LibcDlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (!Driver) {
-    dlerror();
-    return false;
-  }
   auto *GetCurrent =
-      reinterpret_cast<int (*)(void **)>(findSymbol(Driver, "cuCtxGetCurrent"));
+      reinterpret_cast<int (*)(void **)>(findInDriver("cuCtxGetCurrent"));
   void *Context = nullptr;
-  const bool Started = GetCurrent && GetCurrent(&Context) == 0;
-  dlclose(Driver);
-  return Started;
+  return GetCurrent && GetCurrent(&Context) == 0;
 }
 
 const char *pathOf(const void *Address) { return locate(Address).Path; }

@@ -29,8 +29,6 @@ inline void *findInDriver(const char *Name) {
   return findSymbolIn("libcuda.so.1", Name);
 }
 
-/// This asks the driver itself. A profiler that stands in for it would start at
-/// that call, and hang if the caller is a constructor.
 bool hasDriverStarted();
 
 /// The path of the object that holds \p Address, which is empty for the

@@ -34,14 +34,18 @@ class DriverAddresses {
 public:
   /// Empty unless the driver has been started.
   DriverAddresses() {
+    // ncu starts at any call of the driver, and hangs if that is within dlopen.
+    if (const char *OfDlopen = pathOf(reinterpret_cast<void *>(&dlopen));
+        OfDlopen && strcasestr(fileName(OfDlopen), "injection")) {
+      if (!isInFront())
+        noteGap("a profiler came into the process before Proteus");
+      return;
+    }
     if (!hasDriverStarted())
       return;
     auto *Ask =
         reinterpret_cast<int (*)(const char *, void **, int, uint64_t, void *)>(
             findInDriver("cuGetProcAddress_v2"));
-    // A profiler may have started the driver, and would hang if it were asked.
-    if (Ask && isTool(pathOf(reinterpret_cast<void *>(Ask))))
-      Ask = nullptr;
     for (Hook &Function : allHooks()) {
       if (!Function.Name)
         continue;
