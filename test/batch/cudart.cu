@@ -32,7 +32,9 @@ struct Terms {
   Word Large[40];
 };
 
-__constant__ Word Offset;
+// A variant would need a copy of a constant before each launch, and no batch
+// holds a copy.
+__device__ Word Offset;
 
 __global__ void mix(Word *Cell, Terms Given) {
   extern __shared__ Word Shared[];

@@ -171,3 +171,13 @@ JIT() void openRows(int Width, float *Rows) {
   for (int K = 0; K < Width; ++K)
     Rows[X * Width + K] += 1;
 }
+
+// Clang's calls for threadIdx do not hide that each lane has its own element.
+// RUN: %{variant} repeated --block 128 --set Count=1024 --emit ptx | FileCheck %s \
+// RUN:   --check-prefix=REPEATED --implicit-check-not=__proteus_zero_
+// REPEATED: .entry
+JIT(1) void repeated(long Count, int *Out) {
+  for (long I = X; I < Count; I += (long)gridDim.x * blockDim.x)
+    for (int Step = 0; Step < 50; ++Step)
+      Out[I] = Out[I] * 3 + Step;
+}

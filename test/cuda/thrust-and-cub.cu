@@ -19,8 +19,8 @@
 #include <thrust/scan.h>
 #include <thrust/tabulate.h>
 
-// Not a multiple of any tile, and enough for the algorithms of several passes.
-constexpr int Count = 100003;
+// Not a multiple of any tile, and enough for a scan to be worth a variant.
+constexpr int Count = 8000009;
 
 // CHECK-DAG: report: blockWide({{.*}} specialized={{[1-9]}}
 __global__ JIT(1) void blockWide(int Scale, const unsigned *In, unsigned *Out) {

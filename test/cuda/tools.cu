@@ -11,7 +11,8 @@
 // ncu also copes with a library that brings Proteus in while it is opened.
 // RUN: %if ncu %{ %gpu %prefix/bin/proteus-nvcc -w -arch=%arch -I%S/../harness '-D__builtin_annotation(...)=1' \
 // RUN:   -shared -Xcompiler -fPIC %s -o libprogram.so %}
-// RUN: %if ncu %{ %gpu PROTEUS_SUMMARY=1 ncu --clock-control none --section LaunchStats %python -c \
+// RUN: %if ncu %{ %gpu PROTEUS_SUMMARY=1 PROTEUS_AUTO=0 PROTEUS_ASYNC_COMPILATION=0 \
+// RUN:   ncu --clock-control none --section LaunchStats %python -c \
 // RUN:   'import ctypes; ctypes.CDLL("./libprogram.so").main(1, 0)' 2>&1 | grep 'specialized 1 of 1' %}
 // RUN: %run ./program | FileCheck %s
 // CHECK: report: mark({{.*}} calls=1 specialized=1

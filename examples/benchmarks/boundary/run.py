@@ -52,8 +52,14 @@ def main() -> None:
         folder = Path(name)
         build(folder, options.arch)
         run = [proteus, "run", "--"]
-        for label, program in (("not specialized", "./without-ptx"), ("lifted", "./with-ptx")):
-            seen, direct = medians([numbers([*run, program], folder) for _ in range(3)])
+        # With batching, even the driver's own functions lead through Proteus.
+        for label, batch, program in (
+            ("without PTX", 0, "./without-ptx"),
+            ("too short for a variant", 0, "./with-ptx"),
+            ("batched", 1, "./with-ptx"),
+        ):
+            command = ["env", f"PROTEUS_BATCH={batch}", *run, program]
+            seen, direct = medians([numbers(command, folder) for _ in range(3)])
             print(f"launch, {label}: {direct:.0f} ns, then {seen:.0f} ns: {seen / direct:.3f}")
         alone, under = [], []
         for _ in range(options.rounds):

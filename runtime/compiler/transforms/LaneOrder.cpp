@@ -54,6 +54,7 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -405,10 +406,26 @@ bool keepOrder(Specialization &S, Function &F,
          OrderKeeper(S, F, Analyses, Places).run();
 }
 
+/// Clang reads threadIdx and its like by calls, which would hide from the first
+/// look what tells the lanes apart.
+void inlineIndexes(Module &M) {
+  for (Function &F : M) {
+    if (!F.getName().contains("__fetch_builtin_"))
+      continue;
+    for (User *U : make_early_inc_range(F.users()))
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Call->getCalledOperand() == &F) {
+        InlineFunctionInfo Unused;
+        InlineFunction(*Call, Unused);
+      }
+  }
+}
+
 } // namespace
 
 void keepLaneOrder(Specialization &S) {
   S.Llvm.applyToAll(markOrigins);
+  inlineIndexes(S.IR);
   S.Llvm.addRewrite(std::bind_front(keepOrder, std::ref(S)));
 }
 

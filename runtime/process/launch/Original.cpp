@@ -62,7 +62,9 @@ bool Original::hasStackFor(CUfunction Variant) const {
   size_t Limit = 0;
   Cuda.cuFuncGetAttribute(&Needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, Variant);
   Cuda.cuCtxGetLimit(&Limit, CU_LIMIT_STACK_SIZE);
-  return Needed <= attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) ||
+  // The driver gives out stack in units of 16 bytes.
+  return Needed <=
+             (attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) + 15) / 16 * 16 ||
          static_cast<size_t>(Needed) <= Limit;
 }
 
