@@ -1,9 +1,8 @@
 #include "Runtime.h"
 
 #include "program/ProcessServices.h"
+#include "support/SignalHandler.h"
 
-#include <csignal>
-#include <pthread.h>
 #include <unistd.h>
 
 namespace proteus {
@@ -41,11 +40,9 @@ Runtime *Runtime::existing() {
 Services &processServices() { return Runtime::get().services(); }
 
 bool Runtime::mayFinishEarly() const {
-  // A signal handler may not allocate. While one runs, its signal is blocked.
-  sigset_t Blocked;
-  pthread_sigmask(SIG_BLOCK, nullptr, &Blocked);
+  // A signal handler may not allocate.
   return Process == getpid() && FinishedIn != forkGeneration() &&
-         (!Calls.counting() || Calls.hasCalls()) && sigisemptyset(&Blocked);
+         (!Calls.counting() || Calls.hasCalls()) && !inSignalHandler();
 }
 
 void Runtime::finish() {

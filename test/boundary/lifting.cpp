@@ -44,6 +44,11 @@
 // RUN:   %proteus run --quiet -- ./program scale.fatbin 1 || test $? = 7 || exit; \
 // RUN:   PROTEUS_FROZEN=1 %proteus run -- ./program scale.fatbin 1 | grep 'first: variant' || exit; done
 //
+// A signal handler may have interrupted malloc, so its _exit does nothing more.
+// RUN: IN_HANDLER=1 %proteus run -- ./program scale.fatbin 1 2>&1 | FileCheck %s --check-prefix=HANDLER
+// HANDLER: last:
+// HANDLER-NOT: proteus:
+//
 // A large image is read beside the first launch, and then lifted like any
 // other.
 // RUN: (cat %S/Inputs/scale.ptx; seq -f '// %%60.0f' 80000) >large.ptx
@@ -92,6 +97,7 @@
 
 #include "Inputs/Client.h"
 
+#include <csignal>
 #include <unistd.h>
 
 int main(int Count, char **Words) {
@@ -111,6 +117,10 @@ int main(int Count, char **Words) {
     show("after the unload");
   }
   fflush(stdout);
+  if (getenv("IN_HANDLER")) {
+    sysv_signal(SIGUSR1, [](int) { _exit(0); });
+    raise(SIGUSR1);
+  }
   if (const char *Status = getenv("LAST_WORD"))
     _exit(std::stoi(Status));
 }

@@ -24,17 +24,24 @@ using namespace llvm::PatternMatch;
 namespace proteus::lift {
 namespace {
 
-bool changesSign(Value *V) {
-  return match(V, m_c_And(m_Value(), m_MaxSignedValue())) ||
-         match(V, m_c_Or(m_Value(), m_SignMask())) ||
-         match(V, m_c_Xor(m_Value(), m_SignMask()));
+/// An operand that is no number yet may become the mask in a variant. To add
+/// the sign bit is to flip it.
+bool mayChangeSign(User *U, const Value *Bits) {
+  const auto *I = dyn_cast<BinaryOperator>(U);
+  if (!I || !(I->isBitwiseLogicOp() || I->getOpcode() == Instruction::Add ||
+              I->getOpcode() == Instruction::Sub))
+    return false;
+  Value *Mask = I->getOperand(I->getOperand(0) == Bits ? 1 : 0);
+  return !isa<Constant>(Mask) ||
+         (I->getOpcode() == Instruction::And ? match(Mask, m_MaxSignedValue())
+                                             : match(Mask, m_SignMask()));
 }
 
 void makeAssembly(Instruction &Logic) {
   IRBuilder<> B(&Logic);
   Logic.replaceAllUsesWith(createPureAssembly(
       B,
-      Twine(Logic.getOpcodeName()) + ".b" +
+      Twine(Logic.getOpcodeName()) + (Logic.isBitwiseLogicOp() ? ".b" : ".s") +
           Twine(Logic.getType()->getIntegerBitWidth()) + " $0, $1, $2;",
       {Logic.getOperand(0), Logic.getOperand(1)}));
   Logic.eraseFromParent();
@@ -50,7 +57,7 @@ void keepSignBitLogic(Function &F) {
     for (User *U : Bits[Next]->users()) {
       if (isa<PHINode, SelectInst>(U))
         Bits.insert(cast<Instruction>(U));
-      else if (changesSign(U))
+      else if (mayChangeSign(U, Bits[Next]))
         Logic.insert(cast<Instruction>(U));
     }
   for (Instruction *I : Logic)
