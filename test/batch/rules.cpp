@@ -14,7 +14,11 @@
 // RUN: says 'it stopped, since the driver refused a launch' $RUN refused
 // RUN: for case in exit quick_exit exec; do says 'the driver has all launches' $RUN $case || exit 1; done
 //
-// The same holds if the boundary comes as it does under proteus-nvcc.
+// The check of a variant's shared memory ends no batch.
+// RUN: PROTEUS_AUTO=0 PROTEUS_ASYNC_COMPILATION=0 PROTEUS_TUNE=0 batches $RUN shared-memory
+// RUN: grep 'specialized 1 of 1' log.txt
+//
+// Batching also works if the boundary comes as it does under proteus-nvcc.
 // RUN: echo '#include <dlfcn.h>' >attach.c
 // RUN: echo '__attribute__((constructor)) void attach(void) { dlopen("libproteus-boundary.so", RTLD_NOW); }' >>attach.c
 // RUN: %plain_cc -c attach.c && %plain_cxx rules.o attach.o libcuda.so.1 -o attached
@@ -76,11 +80,12 @@ static CUcontext Context;
 static Kernels *Code;
 static Word *Cell, Expected;
 static long Launched;
+static unsigned SharedBytes;
 
 static void mix(Word Value, unsigned Block = 32, CUstream Stream = nullptr) {
   void *Args[] = {&Cell, &Value};
-  EXPECT(cuLaunchKernel(Code->Mix, 1, 1, 1, Block, 1, 1, 0, Stream, Args,
-                        nullptr) == 0);
+  EXPECT(cuLaunchKernel(Code->Mix, 1, 1, 1, Block, 1, 1, SharedBytes, Stream,
+                        Args, nullptr) == 0);
   Expected = (Expected * 6364136223846793005) + Value + (31 * Block) + 1;
   ++Launched;
 }
@@ -301,6 +306,12 @@ static const std::map<std::string, void (*)()> Cases{
            mix(Step, 32 * (1 + (I % 7)));
          check();
        }
+     }},
+    {"shared-memory",
+     [] {
+       Code = new Kernels("kernels.ptx", false);
+       SharedBytes = 64;
+       holdSome();
      }},
     {"waits",
      [] {

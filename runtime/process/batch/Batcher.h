@@ -38,6 +38,9 @@ public:
                   boundary::Proceed Direct);
   CUresult submit(CUfunction Function, const Launch &L,
                   boundary::Proceed Direct) override;
+  CUresult ask(boundary::Proceed Question) override {
+    return Within ? Question() : callWithin(Question);
+  }
 
   /// Does what may have to wait for the GPU, and so must come before a launch
   /// has entered the Backlog.

@@ -17,6 +17,10 @@ public:
   virtual CUresult submit(CUfunction Function, const Launch &L,
                           boundary::Proceed Direct) = 0;
 
+  /// Makes a call that neither queues work nor waits for any, and so need not
+  /// end a batch.
+  virtual CUresult ask(boundary::Proceed Question) = 0;
+
 protected:
   ~LaunchHolder() = default;
 };

@@ -1,6 +1,7 @@
 #include "launch/Original.h"
 
 #include "launch/Context.h"
+#include "launch/LaunchHolder.h"
 #include "launch/Timeline.h"
 
 namespace proteus {
@@ -26,6 +27,20 @@ int Original::attribute(CUfunction_attribute Which) const {
   int Value = 0;
   Cuda.cuFuncGetAttribute(&Value, Which, Function);
   return Value;
+}
+
+/// The constructor has loaded the kernel, so this cannot wait for others.
+int Original::sharedLimit() const {
+  int Limit = 0;
+  auto Question = [&] {
+    return Cuda.cuFuncGetAttribute(
+        &Limit, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, Function);
+  };
+  if (LaunchHolder *Holder = LaunchHolder::Active.load())
+    Holder->ask(boundary::Proceed(Question));
+  else
+    Question();
+  return Limit;
 }
 
 int Original::deviceAttribute(CUdevice_attribute Which) const {

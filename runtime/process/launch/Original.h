@@ -38,6 +38,8 @@ public:
            const KernelPreferences &Preferences);
 
   int attribute(CUfunction_attribute Which) const;
+  /// The most dynamic shared memory that a launch may have now.
+  int sharedLimit() const;
   int deviceAttribute(CUdevice_attribute Which) const;
 
   /// Whether the kernel's module has the device variable \p Name.

@@ -40,9 +40,7 @@ uint64_t PlanCache::Word::in(void *const *Args) const {
 
 /// A file without annotations may change it unseen.
 int PlanCache::sharedLimit(const Launch &L) const {
-  return L.SharedBytes == 0
-             ? 0
-             : Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  return L.SharedBytes == 0 ? 0 : Aot.sharedLimit();
 }
 
 inline bool PlanCache::hold(const std::vector<Word> &Words, const Launch &L) {

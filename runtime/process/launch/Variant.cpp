@@ -79,9 +79,7 @@ Decision Variant::plan(Original &Aot, const Launch &L) {
   // decide a result are checked at every launch that depends on them.
   bool UsesClusters = Owner.kernel().UsesClusters;
   if (Here.ChangesSeen != Aot.Preferences.Changes || UsesClusters ||
-      (L.SharedBytes != 0 &&
-       Here.SharedLimit !=
-           Aot.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)))
+      (L.SharedBytes != 0 && Here.SharedLimit != Aot.sharedLimit()))
     copyAttributes(Aot, Here);
   bool Regrouped = Here.Built->Block[0] != 0;
   return {.Plan = {Function,
