@@ -31,7 +31,8 @@ proteus_add_compiler_part(transforms
     RegroupThreads.cpp
     Remainders.cpp
     SharedArrays.cpp
-    Signs.cpp SlowPaths.cpp
+    Signs.cpp
+    SlowPaths.cpp
     Specialization.cpp
     Specialize.cpp
     Touches.cpp

@@ -15,10 +15,10 @@
 #include "compiler/transforms/NarrowDivisions.h"
 
 #include "compiler/analysis/Offsets.h"
+#include "compiler/transforms/PureAssembly.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -55,13 +55,8 @@ bool hideCounters(Function &F, FunctionAnalysisManager &Analyses) {
             Analyses.getResult<ScalarEvolutionAnalysis>(F).getSCEV(
                 I.getOperand(0))))
       continue;
-    CallInst *Hidden = IRBuilder<>(&I).CreateCall(
-        InlineAsm::get(FunctionType::get(I.getType(), I.getType(), false),
-                       "mov.b32 $0, $1;", "=r,r", /*hasSideEffects=*/false),
-        I.getOperand(0));
-    Hidden->setDoesNotAccessMemory();
-    Hidden->setDoesNotThrow();
-    I.setOperand(0, Hidden);
+    IRBuilder<> B(&I);
+    I.setOperand(0, createPureAssembly(B, "mov.b32 $0, $1;", I.getOperand(0)));
     Changed = true;
   }
   return Changed;

@@ -11,8 +11,9 @@
 
 #include "compiler/transforms/Signs.h"
 
+#include "compiler/transforms/PureAssembly.h"
+
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -44,14 +45,8 @@ void spellOut(Instruction &I) {
   const std::string Text = std::string(Negates ? "neg" : "abs") +
                            (Flushes ? ".ftz" : "") +
                            (IsSingle ? ".f32 $0, $1;" : ".f64 $0, $1;");
-  CallInst *Spelled = IRBuilder<>(&I).CreateCall(
-      InlineAsm::get(FunctionType::get(I.getType(), I.getType(), false), Text,
-                     IsSingle ? "=f,f" : "=d,d", /*hasSideEffects=*/false),
-      Operand);
-  Spelled->setDoesNotAccessMemory();
-  Spelled->setDoesNotThrow();
-  Spelled->addFnAttr(Attribute::WillReturn);
-  I.replaceAllUsesWith(Spelled);
+  IRBuilder<> B(&I);
+  I.replaceAllUsesWith(createPureAssembly(B, Text, Operand));
   I.eraseFromParent();
 }
 

@@ -119,9 +119,13 @@ bool isTool(const char *Path) {
          (*Path && OfDlopen && std::strcmp(Path, OfDlopen) == 0);
 }
 
-bool isDlopenReplaced() {
+const char *fileOfDlopen() {
   const char *Path = pathOf(reinterpret_cast<void *>(&dlopen));
-  const char *Name = Path ? fileName(Path) : "";
+  return Path ? fileName(Path) : "";
+}
+
+bool isDlopenReplaced() {
+  const char *Name = fileOfDlopen();
   return !startsWith(Name, "libc.so") && !startsWith(Name, "libdl.so");
 }
 

@@ -74,6 +74,8 @@ bool isTool(const char *Path);
 /// Whether there is a library of the second kind. To rebind objects from within
 /// dlsym would then enter it twice.
 bool isDlopenReplaced();
+/// The name of the file that defines dlopen, which is empty if none is known.
+const char *fileOfDlopen();
 
 } // namespace proteus::boundary
 

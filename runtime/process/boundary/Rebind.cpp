@@ -35,8 +35,7 @@ public:
   /// Empty unless the driver has been started.
   DriverAddresses() {
     // ncu starts at any call of the driver, and hangs if that is within dlopen.
-    if (const char *OfDlopen = pathOf(reinterpret_cast<void *>(&dlopen));
-        OfDlopen && strcasestr(fileName(OfDlopen), "injection")) {
+    if (strcasestr(fileOfDlopen(), "injection")) {
       if (!isInFront())
         noteGap("a profiler came into the process before Proteus");
       return;

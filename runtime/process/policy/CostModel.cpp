@@ -31,8 +31,8 @@ constexpr double LaunchesForTrials = 50;
 constexpr double NearlyAll = 0.9;
 
 /// The GPU time between two timed launches, and the most launches in between.
-/// The counts are prime, so that samples
-/// do not fall in step with a pattern of launches.
+/// The counts are prime, so that samples do not fall in step with a pattern of
+/// launches.
 struct Sampling {
   double EveryMs;
   double MostLaunches;
