@@ -12,7 +12,8 @@ void runInParallel(const std::vector<std::function<void()>> &Tasks,
                    size_t Threads);
 
 /// Runs \p Task on a thread that nobody waits for, and that takes no signals.
-/// False if no thread could be started.
+/// False if no thread could be started, or if the program's own operator new
+/// might not be safe on one.
 bool runDetached(std::function<void()> Task);
 
 } // namespace proteus
