@@ -12,10 +12,12 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace proteus::wire {
@@ -25,16 +27,32 @@ concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 class Writer {
 public:
+  using Sink = std::function<void(std::string_view)>;
+
+  /// With a \p Drain, each long string goes there uncopied, after the bytes
+  /// before it. `take` then gives only what follows the last.
+  explicit Writer(Sink Drain = nullptr) : Drain(std::move(Drain)) {}
   void operator()(const auto &...Values) { (put(Values), ...); }
-  std::string take() { return std::move(Bytes); }
+  std::string take() { return std::exchange(Bytes, {}); }
 
 private:
+  void append(std::string_view Text) {
+    constexpr size_t Long = size_t{64} << 10;
+    if (Text.size() >= Long && Drain) {
+      Drain(take());
+      return Drain(Text);
+    }
+    // Without room behind it, the next value would have it copied again.
+    if (Text.size() >= Long)
+      Bytes.reserve(Bytes.size() + Text.size() + Long);
+    Bytes.append(Text);
+  }
   template <typename T> void put(const T &Value) {
     if constexpr (Number<T>) {
       Bytes.append(reinterpret_cast<const char *>(&Value), sizeof Value);
     } else if constexpr (std::is_convertible_v<T, std::string_view>) {
       put(static_cast<uint32_t>(Value.size()));
-      Bytes.append(Value);
+      append(Value);
     } else {
       T::fields(Value, *this);
     }
@@ -49,6 +67,7 @@ private:
       put(Value);
   }
 
+  Sink Drain;
   std::string Bytes;
 };
 

@@ -30,7 +30,10 @@ unsigned idleCores() {
     double Average = 0;
     std::istringstream(*Load) >> Average >> Average >> Average >> Running;
   }
-  int Online = static_cast<int>(std::thread::hardware_concurrency());
+  // That reads a file, and a launch may be waiting.
+  static constinit std::atomic<int> Online = 0;
+  if (Online == 0)
+    Online = static_cast<int>(std::thread::hardware_concurrency());
   return std::clamp(std::min(Allowed - 1, Online - Running), 1, MostIdleCores);
 }
 
@@ -158,7 +161,15 @@ void Background::handOver() {
   Left.Owner = cache::ownerName();
 
   Descriptor Input(memfd_create("proteus-leftovers", MFD_CLOEXEC));
-  if (!writeAll(Input.get(), wire::encode(Left)))
+  // The PTX of a program that is linked with -rdc may have many megabytes.
+  bool IsWhole = true;
+  auto Write = [&](std::string_view Part) {
+    IsWhole = IsWhole && writeAll(Input.get(), Part);
+  };
+  wire::Writer Out(Write);
+  Out(Left);
+  Write(Out.take());
+  if (!IsWhole)
     return;
   lseek(Input.get(), 0, SEEK_SET);
   Expected<pid_t> Started = startDetached(
