@@ -22,10 +22,11 @@ namespace {
 
 /// Runs \p Work with the program's own call, which is made exactly once if
 /// \p Work fails before it has queued anything.
-CUresult makeCall(Proceed Own, auto Work) noexcept {
-  std::optional<CUresult> Result =
-      guarded([&]() -> std::optional<CUresult> { return Work(); });
-  return Result ? *Result : Own();
+[[gnu::always_inline]] inline auto makeCall(Proceed Own, auto Work) noexcept {
+  using Result = decltype(Work());
+  const std::optional<Result> Made =
+      guarded([&]() -> std::optional<Result> { return Work(); });
+  return Made ? *Made : Result{Own()};
 }
 
 TimedCall::Kind kindToTime(const DriverCall &Call) {
@@ -59,11 +60,11 @@ public:
       });
   }
 
-  [[gnu::hot]] CUresult launch(const KernelLaunch &Call,
-                               Proceed Own) noexcept override {
+  [[gnu::hot]] LaunchOutcome launch(const KernelLaunch &Call,
+                                    Proceed Own) noexcept override {
     const Driver *Cuda = driver();
     if (!Cuda)
-      return Own();
+      return {Own()};
     TimedCall::noteLaunch();
     const CUlaunchConfig &Config = Call.Config;
     Launch L;
@@ -76,8 +77,8 @@ public:
     L.Cooperative = Call.Cooperative;
     return makeCall(Own, [&] {
       return MayBatch.load(std::memory_order_relaxed)
-                 ? launchBatched(*Cuda, Call, L, Own)
-                 : dispatch(*Cuda, Call, L, Own);
+                 ? LaunchOutcome{launchBatched(*Cuda, Call, L, Own)}
+                 : dispatch(*Cuda, Call, L, Own, /*MayLeave=*/true);
     });
   }
 
@@ -225,13 +226,18 @@ public:
   void ending(int Status) noexcept override { finishBeforeExit(Status); }
 
 private:
-  [[gnu::always_inline]] static CUresult dispatch(const Driver &Cuda,
-                                                  const KernelLaunch &Call,
-                                                  const Launch &L,
-                                                  Proceed Own) {
+  /// With \p MayLeave, \p Own is the boundary's, which may be left to make it.
+  [[gnu::always_inline]] static LaunchOutcome
+  dispatch(const Driver &Cuda, const KernelLaunch &Call, const Launch &L,
+           Proceed Own, bool MayLeave = false) {
     LiftedKernel *Kernel = findLifted(Cuda, Call.Kernel, processServices);
-    return Kernel ? Kernel->launch(L, Call.Extra, Own)
-                  : passOn(Cuda, nullptr, L, Own);
+    if (Kernel && !Kernel->letsPass(L))
+      return {Kernel->launch(L, Call.Extra, Own)};
+    Backlog::Submission Queueing(Cuda, nullptr, L.Stream, Ending::Unknown);
+    Queueing.noteKernel(L.isDependent(),
+                        Kernel ? Kernel->hasDependents() : nullptr);
+    std::atomic<bool> *Submitting = MayLeave ? Queueing.release() : nullptr;
+    return {Submitting ? CUDA_SUCCESS : Own(), Submitting};
   }
 
   /// A plan comes to the batcher from `execute`, and the program's own launch
@@ -242,14 +248,15 @@ private:
     Batcher *Holder = Batcher::get(Cuda, processServices);
     if (!Holder) {
       MayBatch = false;
-      return dispatch(Cuda, Call, L, Own);
+      driverBoundary()->endBatching();
+      return dispatch(Cuda, Call, L, Own).Result;
     }
     Holder->prepare();
     auto Offer = [&] {
       return Call.Extra ? Own()
                         : Holder->submit(Call.Kernel, functionOf, L, Own);
     };
-    return dispatch(Cuda, Call, L, Proceed(Offer));
+    return dispatch(Cuda, Call, L, Proceed(Offer)).Result;
   }
 
   static void ifFollowed(CUgraphExec Exec, auto Work) {

@@ -325,8 +325,12 @@ static const std::map<std::string, void (*)()> Cases{
        const void *Table;
        const CUuuid Id{"not of cudart"};
        cuGetExportTable(&Table, &Id);
+       auto IsAtGate = [] { return cuCtxResetPersistingL2Cache() == 0; };
+       EXPECT(IsAtGate());
        for (int I = 0; I != 1000; ++I)
          mix(I);
+       // Once batching is off, calls go straight to the driver.
+       EXPECT(!IsAtGate());
      }},
     {"texture", [] {
        auto *Set = reinterpret_cast<int (*)(void *, float, float)>(

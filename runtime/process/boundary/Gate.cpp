@@ -34,17 +34,19 @@ namespace {
 constexpr size_t MostPassages = 2048, StubSize = 16;
 
 struct Passage {
+  /// Where the stub jumps: to ProteusEnter, or to the target.
+  std::atomic<void *> Entry;
   void *Target;
   proteus::boundary::CallKind Kind;
   std::array<char, 71> Name;
 };
-static_assert(sizeof(Passage) == 80);
+static_assert(sizeof(Passage) == 88);
 
 } // namespace
 
 extern "C" {
 [[gnu::used]] constinit std::array<Passage, MostPassages> ProteusPassages{};
-[[gnu::visibility("hidden")]] extern char ProteusStubs[];
+[[gnu::visibility("hidden")]] extern char ProteusStubs[], ProteusEnter[];
 }
 
 // No function of the driver takes more than two floats, so the last two of
@@ -52,17 +54,17 @@ extern "C" {
 asm(R"(
   .pushsection .text
   .balign 16
-  .globl ProteusStubs
-  .hidden ProteusStubs
+  .globl ProteusStubs, ProteusEnter
+  .hidden ProteusStubs, ProteusEnter
 ProteusStubs:
   .set .LOffset, 0
   .rept 2048
   lea ProteusPassages + .LOffset(%rip), %r11
-  jmp .LEnter
+  jmp *(%r11)
   .balign 16
-  .set .LOffset, .LOffset + 80
+  .set .LOffset, .LOffset + 88
   .endr
-.LEnter:
+ProteusEnter:
   movq %rsp, %xmm6
   movq %r11, %xmm7
   jmp proteusPass
@@ -79,7 +81,7 @@ using StackWords = std::array<Word, 12>;
 constinit std::atomic<size_t> Count = 0;
 constinit pthread_mutex_t Adding = PTHREAD_MUTEX_INITIALIZER;
 constinit std::atomic<GateUse> Use = GateUse::Shut;
-constinit std::atomic<bool> Decided = false, Reports = false;
+constinit std::atomic<bool> Decided = false, Reports = false, Bypassed = false;
 constinit std::atomic<const char *> Leak = nullptr;
 constinit AddressRange OfDriver, OfBoundary;
 
@@ -92,6 +94,13 @@ void *findStub(const void *Target) {
   return nullptr;
 }
 
+/// A lookup must give the same address for a function each time.
+void connect(Passage &Through) {
+  const bool IsNeeded = !Bypassed || Through.Kind == CallKind::Lookup ||
+                        (Reports && isTimed(Through.Kind));
+  Through.Entry = IsNeeded ? ProteusEnter : Through.Target;
+}
+
 void *addPassage(const char *Name, void *Target) {
   const CallKind Kind = kindOf(Name);
   if (!Target || isAtGate(Target) || Kind == CallKind::Harmless ||
@@ -101,7 +110,9 @@ void *addPassage(const char *Name, void *Target) {
   void *Stub = findStub(Target);
   if (const size_t Index = Count; !Stub && Index != MostPassages) {
     Passage &Added = ProteusPassages[Index];
-    Added = {Target, Kind, {}};
+    Added.Target = Target;
+    Added.Kind = Kind;
+    connect(Added);
     std::strncat(Added.Name.data(), Name, Added.Name.size() - 1);
     Stub = stubOf(Count++);
   }
@@ -256,6 +267,13 @@ void openGate(bool IsLastChance) {
 }
 
 GateUse gateUse() { return Use; }
+
+// A passage that is being added may be missed, and then only stays slower.
+void bypassGate() {
+  Bypassed = true;
+  for (size_t I = 0, End = Count; I != End; ++I)
+    connect(ProteusPassages[I]);
+}
 
 void *throughGate(void *Target) {
   void *Stub = findStub(Target);

@@ -16,6 +16,10 @@ void openGate(bool IsLastChance);
 
 GateUse gateUse();
 
+/// From now on, the stubs lead straight to the driver, but for lookups and for
+/// the calls that are timed.
+void bypassGate();
+
 /// What a caller is to use in place of the driver's function \p Target. Any
 /// other address is given back.
 void *throughGate(void *Target);

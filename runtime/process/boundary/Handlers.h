@@ -35,6 +35,15 @@ struct Call {
   void report(const CompilerCall &Done) const {
     Runtime->compilerCalled(Done, Caller);
   }
+  [[gnu::always_inline]] CUresult launch(const KernelLaunch &Wanted,
+                                         const auto &Own) const {
+    auto [Result, Submitting] = Runtime->launch(Wanted, Proceed(Own));
+    if (Submitting) {
+      Result = Own();
+      Submitting->store(false, std::memory_order_release);
+    }
+    return Result;
+  }
   CUresult enqueue(CUstream Stream, Ending Kind, auto... Given) const {
     auto Own = [&] { return (*this)(Given...); };
     return Runtime->enqueue(spellOut(Stream), Kind, Proceed(Own));
@@ -67,10 +76,10 @@ inline CUresult startDriver(const Call &C, unsigned Flags) {
 
 /// A cooperative launch has no \p Extra.
 template <typename... Rest>
-CUresult launchKernel(const Call &C, void *Kernel, unsigned GX, unsigned GY,
-                      unsigned GZ, unsigned BX, unsigned BY, unsigned BZ,
-                      unsigned Shared, CUstream Stream, void **Args,
-                      Rest... Extra) {
+[[gnu::always_inline]] inline CUresult
+launchKernel(const Call &C, void *Kernel, unsigned GX, unsigned GY, unsigned GZ,
+             unsigned BX, unsigned BY, unsigned BZ, unsigned Shared,
+             CUstream Stream, void **Args, Rest... Extra) {
   auto Own = [&] {
     return C(Kernel, GX, GY, GZ, BX, BY, BZ, Shared, Stream, Args, Extra...);
   };
@@ -80,17 +89,18 @@ CUresult launchKernel(const Call &C, void *Kernel, unsigned GX, unsigned GY,
       Args,
       {Extra...},
       sizeof...(Extra) == 0};
-  return C.Runtime->launch(Wanted, Proceed(Own));
+  return C.launch(Wanted, Own);
 }
 
-inline CUresult launchKernelEx(const Call &C, const CUlaunchConfig *Config,
-                               void *Kernel, void **Args, void **Extra) {
+[[gnu::always_inline]] inline CUresult
+launchKernelEx(const Call &C, const CUlaunchConfig *Config, void *Kernel,
+               void **Args, void **Extra) {
   auto Own = [&] { return C(Config, Kernel, Args, Extra); };
   if (!Config || (Config->numAttrs != 0 && !Config->attrs))
     return Own();
   KernelLaunch Wanted{*Config, Kernel, Args, Extra, false};
   Wanted.Config.hStream = C.spellOut(Config->hStream);
-  return C.Runtime->launch(Wanted, Proceed(Own));
+  return C.launch(Wanted, Own);
 }
 
 inline CUresult launchGraph(const Call &C, CUgraphExec Exec, CUstream Stream) {

@@ -7,6 +7,7 @@
 #ifndef PROTEUS_BOUNDARY_LISTENER_H
 #define PROTEUS_BOUNDARY_LISTENER_H
 
+#include <atomic>
 #include <cstdint>
 #include <cuda.h>
 
@@ -15,7 +16,7 @@ namespace proteus::boundary {
 inline constexpr const char *LibraryName = "libproteus-boundary.so";
 
 /// Changes with any type in this file.
-inline constexpr uint32_t Version = 4;
+inline constexpr uint32_t Version = 5;
 
 /// Makes the program's own call, with its own arguments.
 class Proceed {
@@ -46,6 +47,15 @@ struct KernelLaunch {
   void *Kernel; ///< A CUfunction or a CUkernel.
   void **Args, **Extra;
   bool Cooperative;
+};
+
+/// The result of a launch, unless that is left to the boundary. After the deep
+/// calls of the driver each return is mispredicted, so a launch that needs
+/// nothing more is made under as few frames as possible.
+struct LaunchOutcome {
+  CUresult Result;
+  /// If set, the boundary makes the program's own call, and then clears this.
+  std::atomic<bool> *Submitting = nullptr;
 };
 
 /// What the program tells the driver's assembler.
@@ -130,7 +140,8 @@ class Listener {
 public:
   /// Comes before each cuInit.
   virtual void starting() noexcept = 0;
-  virtual CUresult launch(const KernelLaunch &Call, Proceed Own) noexcept = 0;
+  virtual LaunchOutcome launch(const KernelLaunch &Call,
+                               Proceed Own) noexcept = 0;
   virtual CUresult launchGraph(CUgraphExec Exec, CUstream Stream,
                                Proceed Own) noexcept = 0;
   /// Other work, or the start of a capture.
@@ -188,7 +199,9 @@ public:
   /// Whether the program has made a call that the boundary cannot follow. Then
   /// nothing is known of the work on the GPU.
   virtual bool isBlind() const = 0;
-  virtual GateUse gateUse() const = 0;
+  /// Says that no launch will be held from now on, so that calls need pass the
+  /// gate only to be timed.
+  virtual void endBatching() const = 0;
   /// How a call may pass by the gate. Null if none can.
   virtual const char *gateLeak() const = 0;
   /// The file name, without its folder, of the object that holds \p Address.

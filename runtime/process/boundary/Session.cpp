@@ -53,7 +53,7 @@ public:
                        "driver that Proteus does not know"
                      : Gap.load();
   }
-  GateUse gateUse() const override { return boundary::gateUse(); }
+  void endBatching() const override { bypassGate(); }
   const char *gateLeak() const override {
     const char *Why = boundary::gateLeak();
     return Why ? Why : gap();

@@ -165,8 +165,11 @@ inline bool Backlog::enter() {
     return;
   IsFirst = Owner->enter();
   Own->Queued.add(Kind);
-  if (Kind != Ending::Sure)
-    ++Owner->Doubts;
+  constexpr auto Relaxed = std::memory_order_relaxed;
+  if (Kind != Ending::Sure && IsFirst)
+    Owner->DoubtsOfFirst.store(Owner->DoubtsOfFirst.load(Relaxed) + 1, Relaxed);
+  else if (Kind != Ending::Sure)
+    ++Owner->DoubtsOfOthers;
 
   Last = &Own->Last;
   if (Stream == CU_STREAM_PER_THREAD) {
@@ -176,7 +179,6 @@ inline bool Backlog::enter() {
     if (std::exchange(InContext, Owner) != Owner)
       OfThread.IsPlain = false;
   }
-  constexpr auto Relaxed = std::memory_order_relaxed;
   FollowsPlain = Last->IsPlain.load(Relaxed) && SeesAll.load(Relaxed);
   Before = Last->HasDependents.load(Relaxed);
   Last->IsPlain.store(false, Relaxed);

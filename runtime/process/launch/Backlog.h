@@ -17,6 +17,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace proteus {
@@ -94,6 +95,12 @@ public:
     /// Says that the work is a kernel, which may be a dependent of the one
     /// before. \p HasDependents is set if the next is one of this.
     void noteKernel(bool IsDependent, std::atomic<bool> *HasDependents);
+    /// Leaves it to the caller to end the submission, by clearing the flag.
+    /// Null, and no change, if it cannot be ended that way.
+    std::atomic<bool> *release() {
+      return IsFirst ? &std::exchange(Owner, nullptr)->FirstSubmitting
+                     : nullptr;
+    }
 
   private:
     Backlog *Owner = nullptr;
@@ -121,7 +128,7 @@ public:
   };
 
   /// How often work has been queued that is not sure to end.
-  uint64_t doubts() const { return Doubts; }
+  uint64_t doubts() const { return DoubtsOfFirst + DoubtsOfOthers; }
 
   /// Has \p Load run at the next safe moment. \p Id tells loads apart.
   void defer(const void *Id, std::function<void()> Load);
@@ -169,7 +176,8 @@ private:
   std::atomic<bool> FirstSubmitting = false;
   std::atomic<unsigned> Submitting = 0;
   std::atomic<bool> Paused = false;
-  std::atomic<uint64_t> Doubts = 0;
+  /// The thread that has set the flag counts without a locked instruction.
+  std::atomic<uint64_t> DoubtsOfFirst = 0, DoubtsOfOthers = 0;
   Lane Default;
   std::mutex Pausing;
 

@@ -119,19 +119,18 @@ LiftedKernel::layout(const Original &Aot) {
   return Layout.get([&] { return ParameterLayout::of(Aot); });
 }
 
+[[gnu::hot]] bool LiftedKernel::letsPass(const Launch &L) {
+  constexpr auto Relaxed = std::memory_order_relaxed;
+  if (Passed.load(Relaxed) >= MayPass.load(Relaxed) ||
+      L.size() > LargestToPass.load(Relaxed) ||
+      (MayCapture.load(Relaxed) && captureOf(Cuda, L) != Capture::None))
+    return false;
+  Passed.fetch_add(1, Relaxed);
+  return true;
+}
+
 [[gnu::hot]] CUresult LiftedKernel::launch(const Launch &L, void **Extra,
                                            boundary::Proceed Own) {
-  if (Passed.load(std::memory_order_relaxed) <
-          MayPass.load(std::memory_order_relaxed) &&
-      L.size() <= LargestToPass.load(std::memory_order_relaxed) &&
-      !(MayCapture.load(std::memory_order_relaxed) &&
-        captureOf(Cuda, L) != Capture::None)) {
-    Passed.fetch_add(1, std::memory_order_relaxed);
-    Backlog::Submission Queueing(Cuda, nullptr, L.Stream, Ending::Unknown);
-    Queueing.noteKernel(L.isDependent(),
-                        HasDependents.load(std::memory_order_relaxed));
-    return Own();
-  }
   if (!Extra && IsPlanned.load(std::memory_order_acquire))
     return launchPlanned(L, Own);
   return onSlowPath([&] {

@@ -29,7 +29,15 @@ public:
 
   KernelPreferences &preferences() { return Planned.preferences(); }
 
-  /// \p Extra is as in cuLaunchKernel.
+  /// Whether the program's own launch will do, with no decision. It is then
+  /// counted, and the caller makes it.
+  bool letsPass(const Launch &L);
+  /// To be set if the kernel that follows such a launch is its dependent.
+  std::atomic<bool> *hasDependents() const {
+    return HasDependents.load(std::memory_order_relaxed);
+  }
+
+  /// For all other launches. \p Extra is as in cuLaunchKernel.
   CUresult launch(const Launch &L, void **Extra, boundary::Proceed Own);
 
   /// As in AnnotatedKernel.

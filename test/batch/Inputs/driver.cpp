@@ -371,6 +371,14 @@ CUresult cuTexRefSetMipmapLevelClamp(CUtexref, float Least, float Most) {
                                        : CUDA_ERROR_INVALID_VALUE;
 }
 
+/// Succeeds only if the boundary is its caller.
+CUresult cuCtxResetPersistingL2Cache() {
+  Dl_info Caller{};
+  dladdr(__builtin_return_address(0), &Caller);
+  return strstr(Caller.dli_fname, "libproteus-boundary") ? CUDA_SUCCESS
+                                                         : CUDA_ERROR_UNKNOWN;
+}
+
 // Contexts and the device.
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *Context, CUdevice Device) {
