@@ -8,13 +8,15 @@
 #include "proteus/ABI.h"
 #include "proteus/Init.h"
 #include "support/OwnStack.h"
-#include "support/Parallel.h"
+#include "support/Signals.h"
 #include "support/SlowPath.h"
 #if PROTEUS_CUDA_MAJOR
 #include "launch/Registry.h"
 #include "launch/Timeline.h"
 #endif
 
+#include <bit>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
@@ -24,6 +26,20 @@ using namespace proteus;
 namespace {
 
 constexpr std::chrono::seconds LongestFinish(2);
+
+/// False if that cannot be arranged. The thread is no std::thread, which would
+/// use the program's operator new.
+bool exitSoon(intptr_t Status) {
+  auto Exit = [](void *Given) -> void * {
+    std::this_thread::sleep_for(LongestFinish);
+    syscall(SYS_exit_group, Given);
+    return nullptr;
+  };
+  const BlockedSignals Blocked;
+  pthread_t Unused{};
+  return pthread_create(&Unused, nullptr, Exit,
+                        std::bit_cast<void *>(Status)) == 0;
+}
 
 /// An annotated malloc may be called before this library's constructors.
 /// Without volatile, Clang would run this one at build time.
@@ -49,10 +65,7 @@ void proteus::finishBeforeExit(std::optional<int> Status) noexcept {
     if (!Self || Guard.nested() || !Self->mayFinishEarly())
       return;
     // The caller may be a watchdog, and the program stuck with a lock.
-    if (Status && !runDetached([Status] {
-          std::this_thread::sleep_for(LongestFinish);
-          syscall(SYS_exit_group, *Status);
-        }))
+    if (Status && !exitSoon(*Status))
       return;
     onOwnStack([&] {
 #if PROTEUS_CUDA_MAJOR

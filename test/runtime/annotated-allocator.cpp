@@ -35,6 +35,10 @@
     free(Memory);
 }
 
+// With a malloc beside them, the operators count as safe on other threads.
+extern "C" void *__libc_malloc(size_t Size);
+extern "C" void *malloc(size_t Size) { return __libc_malloc(Size); }
+
 void *operator new(size_t Size) { return malloc(roundUp(16, sizeClass(Size))); }
 void operator delete(void *Memory) noexcept { release(false, Memory); }
 

@@ -3,6 +3,10 @@
 //
 // RUN: %cxx -O2 %s %link -o program
 // RUN: PROTEUS_ASYNC_COMPILATION=1 %run ./program | FileCheck %s
+//
+// Here the address of malloc lies in the executable too.
+// RUN: %cxx -O2 -fno-pie -no-pie %s %link -o fixed
+// RUN: PROTEUS_ASYNC_COMPILATION=1 PROTEUS_CACHE_DIR=cold %run ./fixed | FileCheck %s
 // CHECK: calls on other threads: 0
 // CHECK: report: scale({{.*}} specialized={{[1-9]}}
 
@@ -17,7 +21,8 @@ static void noteCall() { OnOtherThreads += gettid() != getpid(); }
 
 void *operator new(size_t Size) {
   noteCall();
-  return malloc(Size);
+  void *(*volatile Allocate)(size_t) = malloc;
+  return Allocate(Size);
 }
 void operator delete(void *Memory) noexcept {
   noteCall();

@@ -1,5 +1,6 @@
 #include "support/Options.h"
 
+#include "support/Parallel.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -314,6 +315,7 @@ Modes modesFor(const Options &Opts, bool AutomaticBuild, bool Observed) {
             .Learn = false,
             .Observed = Observed,
             .ShowsRivals = Mode.Tune && !Opts.Frozen};
+  Mode.Background &= mayStartThreads();
   return Mode;
 }
 

@@ -5,6 +5,7 @@
 #include "support/SlowPath.h"
 
 #include <cstdlib>
+#include <dlfcn.h>
 #include <future>
 #include <link.h>
 #include <span>
@@ -13,8 +14,8 @@
 namespace proteus {
 namespace {
 
-/// Whether one library or executable defines both. Unlike dladdr, this does not
-/// wait for a constructor that another thread runs.
+/// Whether one library or executable holds both. dladdr would search their
+/// symbols one by one, at every start.
 bool areInOneObject(auto *First, auto *Second) {
   std::pair Both(reinterpret_cast<uintptr_t>(First),
                  reinterpret_cast<uintptr_t>(Second));
@@ -32,18 +33,35 @@ bool areInOneObject(auto *First, auto *Second) {
   return dl_iterate_phdr(HoldsBoth, &Both) != 0;
 }
 
-/// A program's own operator new may have no lock. That of a C++ library is safe
-/// on any thread, and so is one that comes with a malloc.
-bool mayAllocateOnAnyThread() {
+/// An executable with a fixed address has a stub of its own for each function
+/// of a library whose address it takes.
+bool isStub(auto *Function) {
+  Dl_info Unused;
+  Elf64_Sym *Symbol = nullptr;
+  dladdr1(reinterpret_cast<void *>(Function), &Unused,
+          reinterpret_cast<void **>(&Symbol), RTLD_DL_SYMENT);
+  return Symbol && Symbol->st_shndx == SHN_UNDEF;
+}
+
+constinit bool HasSafeAllocator = false;
+
+/// The operators of a C++ library are safe on any thread, and so are those that
+/// come with a malloc. Later than at load, the loader's lock may be held by a
+/// thread that is stuck, or that a fork has left behind.
+__attribute__((constructor(101))) void checkAllocator() {
   auto IsSafe = [](auto *Operator) {
     return areInOneObject(Operator, &std::get_new_handler) ||
-           areInOneObject(Operator, &malloc);
+           isStub(Operator) ||
+           (areInOneObject(Operator, &malloc) && !isStub(&malloc));
   };
-  return IsSafe(static_cast<void *(*)(size_t)>(::operator new)) &&
-         IsSafe(static_cast<void (*)(void *)>(::operator delete));
+  HasSafeAllocator = IsSafe(static_cast<void *(*)(size_t)>(::operator new)) &&
+                     IsSafe(static_cast<void *(*)(size_t)>(::operator new[])) &&
+                     IsSafe(static_cast<void (*)(void *)>(::operator delete));
 }
 
 } // namespace
+
+bool mayStartThreads() { return HasSafeAllocator; }
 
 void runInParallel(const std::vector<std::function<void()>> &Tasks,
                    size_t Threads) {
@@ -53,7 +71,7 @@ void runInParallel(const std::vector<std::function<void()>> &Tasks,
       Tasks[Index]();
   };
   std::vector<std::future<void>> Others;
-  if (Threads > 1 && !mayAllocateOnAnyThread())
+  if (!mayStartThreads())
     Threads = 1;
   while (Others.size() + 1 < std::min(Threads, Tasks.size())) {
     BlockedSignals Blocked;
@@ -67,7 +85,7 @@ void runInParallel(const std::vector<std::function<void()>> &Tasks,
 }
 
 bool runDetached(std::function<void()> Task) try {
-  if (!mayAllocateOnAnyThread())
+  if (!mayStartThreads())
     return false;
   BlockedSignals Blocked;
   std::thread([Task = std::move(Task)] {

@@ -1,6 +1,7 @@
 #include "batch/Obstacles.h"
 
 #include "launch/Backlog.h"
+#include "support/Parallel.h"
 
 namespace proteus {
 
@@ -17,6 +18,8 @@ const char *obstacleToBatching(const Driver &Cuda, const Options &Opts) {
     return "Proteus is disabled";
   if (!Boundary.lifts())
     return "the program runs without `proteus run`";
+  if (!mayStartThreads())
+    return "the program's own operator new may not be safe on other threads";
   if (const char *Leak = Boundary.gateLeak())
     return Leak;
   if (!Gated || !std::string_view(Gated).starts_with("libproteus-boundary"))
