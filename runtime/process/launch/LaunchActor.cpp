@@ -17,6 +17,11 @@ Stage stageOf(Compilation &Job) {
                          : Stage::Missing;
 }
 
+Stage stageOfUnbuilt(Compilation &Job) {
+  const Stage Now = stageOf(Job);
+  return Now == Stage::Compiled ? Stage::Unsought : Now;
+}
+
 LaunchActor::LaunchActor(Original &Aot, const Launch &L, const Options &Opts,
                          FunctionRecord &Record, Modes Mode, CostModel *Costs)
     : Aot(Aot), L(L), Opts(Opts), Mode(Mode), Costs(Costs),

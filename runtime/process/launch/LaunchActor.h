@@ -12,6 +12,9 @@ namespace proteus {
 
 /// Compiled, for a job that has its result.
 Stage stageOf(Compilation &Job);
+/// For a job that was not ready when the launch was matched with it. Code that
+/// has come since may not suit the launch, so the step must look again.
+Stage stageOfUnbuilt(Compilation &Job);
 
 /// Lives for the decision on one launch.
 class LaunchActor : Actor {

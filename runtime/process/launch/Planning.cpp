@@ -100,11 +100,9 @@ private:
     Into.Count = Trials::AheadOfTime + 1;
     Into.Options[Trials::AheadOfTime].Code = Stage::Ready;
     Code[Trials::Untuned] = Class.IsFinal ? &Untuned.suited(L) : &Untuned;
-    // Code that has come since the search may not be for this launch.
     Into.Options[Trials::Untuned].Code =
-        Class.IsFinal
-            ? Code[Trials::Untuned]->stage(Aot, L)
-            : std::min(stageOf(Untuned.compilation()), Stage::Compiling);
+        Class.IsFinal ? Code[Trials::Untuned]->stage(Aot, L)
+                      : stageOfUnbuilt(Untuned.compilation());
     if (Class.IsFinal && Auto && Auto->foundOriginalFaster())
       Into.Leader = Trials::AheadOfTime;
   }

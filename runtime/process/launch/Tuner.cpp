@@ -89,9 +89,7 @@ void Tuner::describe(Original &Aot, const Launch &L, const Work &Next,
           variant(Race.trials().candidates()[Index].Choices, Aot, L);
       const bool IsBuilt = Built.compilation().ready();
       Code[Index] = &Built.suited(L);
-      // Code that comes meanwhile may not be the form that suits this launch.
-      Made.Code = !IsBuilt
-                      ? std::min(stageOf(Built.compilation()), Stage::Compiling)
+      Made.Code = !IsBuilt ? stageOfUnbuilt(Built.compilation())
                   : Index != Trials::Untuned && addsNothing(Built, Untuned)
                       ? Stage::Useless
                       : Code[Index]->stage(Aot, L);
